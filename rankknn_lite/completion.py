@@ -1,0 +1,83 @@
+"""From neighbours to preferences: shrunk Borda, the pairwise vote and Multi-Rank."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rankknn_lite._checks import fits_in_memory
+from rankknn_lite._kernels.runtime import progress, spans, threaded
+from rankknn_lite._kernels.votes import add_standings
+from rankknn_lite.rankings import Rankings
+
+PSEUDO_VOTES = 5
+
+
+def popularity(rankings: Rankings) -> np.ndarray:
+    """Return each item's mean normalised rank over everyone, shrunk toward ½."""
+    totals = np.bincount(rankings.indices, rankings.standings, minlength=len(rankings.items))
+    return (totals + PSEUDO_VOTES / 2) / (rankings.item_counts + PSEUDO_VOTES)
+
+
+def borda(
+    rankings: Rankings, neighbors: np.ndarray, prior: np.ndarray, ks: Sequence[int]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the first k neighbours' mean normalised ranks, shrunk toward `prior`, for rising k.
+
+    Each result is an agents x items array of scores and one of the numbers of votes behind them.
+    """
+    totals, votes = np.zeros((2, len(neighbors), len(rankings.items)))
+    source = rankings.indptr, rankings.indices, rankings.standings
+
+    def add(task: tuple[slice, slice]) -> None:
+        agents, places = task
+        add_standings(*source, neighbors[agents, places].copy(), totals[agents], votes[agents])
+
+    for done, k in zip([0, *ks], ks, strict=False):
+        step = 1e7 / (1 + (k - done) * rankings.size / len(rankings))
+        threaded(add, [(agents, slice(done, k)) for agents in spans(len(neighbors), step)])
+        yield (totals + PSEUDO_VOTES * prior) / (votes + PSEUDO_VOTES), votes
+
+
+def ballots(voters: Rankings, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return a voters x pairs array: 1 for `a`, 0 for `b`, ½ for a tie, NaN without both."""
+    levels = voters.sparse(voters.levels + 1)[:, np.concatenate([a, b])].toarray()
+    first, second = np.split(np.where(levels > 0, levels, np.nan), 2, axis=1)
+    return (1 + np.sign(second - first)) / 2
+
+
+def pairwise_vote(votes: np.ndarray, score_a: np.ndarray, score_b: np.ndarray) -> np.ndarray:
+    """Return the share of `ballots` for a, with pseudo-votes at the odds of the Borda scores."""
+    for_a, for_b = score_a * (1 - score_b), score_b * (1 - score_a)
+    prior = for_a / (for_a + for_b)
+    cast = np.isfinite(votes).sum(axis=0)
+    return (np.nansum(votes, axis=0) + PSEUDO_VOTES * prior) / (cast + PSEUDO_VOTES)
+
+
+def copeland(own: Rankings, voters: Rankings, k: int) -> np.ndarray:
+    """Return each item's share of duels won; a drawn duel counts ½.
+
+    The first `k` voters who ranked both items decide a duel, unless the agent's `own` ranking does.
+    """
+    m = len(own.items)
+    fits_in_memory(f"duels between {m:,} items", 32 * m * m, "use rule='score'")
+    margin, cast = np.zeros((2, m, m), np.int32)
+    for row in progress(range(len(voters)), "counting duels"):
+        entries = slice(voters.indptr[row], voters.indptr[row + 1])
+        duels, levels = np.ix_(*[voters.indices[entries]] * 2), voters.levels[entries]
+        counted = cast[duels] < k
+        margin[duels] += counted * np.sign(levels - levels[:, None])
+        cast[duels] += counted
+    duels, stated = np.ix_(own.indices, own.indices), np.sign(own.levels - own.levels[:, None])
+    margin[duels] = np.where(stated != 0, stated, margin[duels])
+    return 0.5 + np.sign(margin).sum(axis=1) / (2 * max(m - 1, 1))
+
+
+def respect_own_order(scores: np.ndarray, own: Rankings) -> None:
+    """Deal each agent's scores for the items it ranked back out to them in its own order."""
+    for row in range(len(own)):
+        entries = slice(own.indptr[row], own.indptr[row + 1])
+        items, levels = own.indices[entries], own.levels[entries]
+        predicted = scores[row, items]
+        # The tiny step keeps a strict preference strict where two predictions are equal.
+        dealt = np.sort(predicted)[::-1] - 1e-12 * levels
+        scores[row, items[np.lexsort((-predicted, levels))]] = dealt

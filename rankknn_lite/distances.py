@@ -1,0 +1,68 @@
+"""Distance matrices between all agents."""
+
+from typing import Any
+
+import numpy as np
+
+from rankknn_lite._checks import fits_in_memory
+from rankknn_lite._kernels.anchor import anchor_block, profiles
+from rankknn_lite._kernels.kendall import kendall_block
+from rankknn_lite.rankings import Rankings, require_rankings
+
+_IN_BLOCKS = "fit(rankings, method=...).neighbors(k) works in blocks, and anchors=512 makes it fast"
+
+
+def kendall_distances(rankings: Rankings) -> np.ndarray:
+    """Compute the normalised Kendall distance NK between all agents.
+
+    NK is the share of discordant pairs among the items that both agents ranked. A pair tied in
+    either ranking counts ½, which is our extension of the paper's definition.
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (n, n), in the order of ``rankings.agents``, with a zero diagonal. NaN where two
+        agents share fewer than two items.
+
+    Examples
+    --------
+    >>> kendall_distances(Rankings.from_orders({"u": list("abcd"), "v": list("bcda")}))
+    array([[0. , 0.5],
+           [0.5, 0. ]])
+    """
+    require_rankings(rankings)
+    n = len(rankings)
+    fits_in_memory(f"Kendall distances of {n:,} x {n:,} agents", 12 * n * n, _IN_BLOCKS)
+    distances, _ = kendall_block(rankings, rankings)
+    np.fill_diagonal(distances, 0)
+    return distances
+
+
+def anchor_distances(features: Any) -> np.ndarray:
+    """Compute the anchor distance D of the paper's Algorithm 2 between all agents.
+
+    D(i, j) is the mean of ``|F[i, t] - F[j, t]|`` over the anchors t, other than i and j, for which
+    both entries are defined. It is computed in single precision, to about 1e-7.
+
+    Parameters
+    ----------
+    features : array_like
+        The square matrix F from `kendall_distances`.
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (n, n), with a zero diagonal. NaN where two agents have no anchor in common.
+    """
+    features = np.asarray(features)
+    if features.ndim != 2 or len(features) != features.shape[1] or features.dtype.kind not in "iuf":
+        raise ValueError(f"features must be a square matrix of numbers, got shape {features.shape}")
+    n = len(features)
+    fits_in_memory(f"anchor distances of {n:,} x {n:,} agents", 17 * n * n, _IN_BLOCKS)
+    if np.isinf(features).any():
+        raise ValueError("features must be finite, or NaN where undefined")
+    everyone = profiles(features, 1.0, np.full(n, -1))
+    np.fill_diagonal(everyone.weights, 0)
+    distances = anchor_block(everyone, everyone)
+    np.fill_diagonal(distances, 0)
+    return distances

@@ -1,0 +1,119 @@
+"""Holding preferences out, and scoring predictions of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rankknn_lite._checks import Seed, generator, within
+from rankknn_lite._kernels.kendall import kendall_pairs
+from rankknn_lite.rankings import Rankings
+
+METRICS = ("accuracy", "kendall", "spearman", "ndcg@5", "precision@5")
+_TOP = 5
+
+
+def split(rankings: Rankings, share: float = 0.3, *, rng: Seed = None) -> tuple[Rankings, Rankings]:
+    """Hold out a random share of each agent's items, rounded up.
+
+    An agent with three or more items gives up at least two, so that there is a pair to predict, and
+    keeps at least one. An agent with fewer gives up none.
+
+    Returns
+    -------
+    kept, held_out : Rankings
+        Both have all the labels of `rankings`.
+    """
+    share = within("share", share, 0, 1, "()")
+    return _hold_out(rankings, _counts(rankings.lengths, share), rng)
+
+
+def validation_split(rankings: Rankings, share: float, rng: Seed) -> tuple[Rankings, Rankings]:
+    """Hold out about `share` of the observations, from agents that can keep two items.
+
+    Where rankings are so short that a pair is more than that, only some agents give one up.
+    """
+    rng = generator(rng)
+    counts = _counts(rankings.lengths, share) * (rankings.lengths > 3)
+    asked = rng.random(len(counts)) * counts.sum() < 1.25 * share * rankings.size
+    return _hold_out(rankings, counts * asked, rng)
+
+
+def _counts(lengths: np.ndarray, share: float) -> np.ndarray:
+    return np.where(lengths < 3, 0, np.clip(np.ceil(share * lengths - 1e-9), 2, lengths - 1))
+
+
+def _hold_out(rankings: Rankings, counts: np.ndarray, rng: Seed) -> tuple[Rankings, Rankings]:
+    rows, held = rankings.rows, np.empty(rankings.size, bool)
+    held[shuffled(rankings, rng)] = np.arange(rankings.size) - rankings.indptr[rows] < counts[rows]
+    return rankings.keep(~held), rankings.keep(held)
+
+
+def shuffled(rankings: Rankings, rng: Seed) -> np.ndarray:
+    """Return a permutation of the entries that shuffles each agent's among themselves."""
+    return np.argsort(rankings.rows + generator(rng).random(rankings.size) / 2)
+
+
+class Pairs(NamedTuple):
+    """Pairs of one agent's entries, and 1, ½ or 0 as the first is better, tied or worse."""
+
+    first: np.ndarray
+    second: np.ndarray
+    outcome: np.ndarray
+
+
+def sample_pairs(rankings: Rankings, per_agent: int, rng: Seed) -> Pairs:
+    """Draw equally many random pairs from each agent that ranked two or more items."""
+    rng = generator(rng)
+    rows = np.repeat(np.flatnonzero(rankings.lengths > 1), per_agent)
+    lengths, starts = rankings.lengths[rows], rankings.indptr[rows]
+    place = rng.integers(lengths)
+    first, second = starts + place, starts + (place + rng.integers(1, lengths)) % lengths
+    return Pairs(first, second, (1 + np.sign(rankings.levels[second] - rankings.levels[first])) / 2)
+
+
+def agent_metrics(truth: Rankings, scores: np.ndarray) -> pd.DataFrame:
+    """Score one prediction per entry of `truth`, agent by agent.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns `METRICS`, which docs/methods.md defines, for each agent that holds a strict
+        preference. Tied predictions get the credit of breaking the tie at random.
+    """
+    n, rows, lengths = len(truth), truth.rows, truth.lengths
+    guess = Rankings.from_entries(truth.agents, truth.items, rows, truth.indices, scores)
+
+    def per_agent(values: np.ndarray) -> np.ndarray:
+        return np.bincount(rows, values, minlength=n)
+
+    # Line the true values up with the entries of the guess.
+    by_item = [np.argsort(rows * np.int64(len(r.items)) + r.indices) for r in (truth, guess)]
+    source = np.empty(truth.size, np.int64)
+    source[by_item[1]] = by_item[0]
+    (true_above, true_tied), (above, tied) = truth.tie_counts(), guess.tie_counts()
+    gain = truth.standings[source]
+
+    pairs = lengths * (lengths - 1) / 2
+    balance = pairs * (1 - 2 * kendall_pairs(truth, guess, np.arange(n)[:, None])[0][:, 0])
+    strict, decided = (pairs - per_agent((sizes - 1) / 2) for sizes in (true_tied, tied))
+
+    def exposure(weights: np.ndarray, start: np.ndarray, size: np.ndarray) -> np.ndarray:
+        """Average the weights of the top places over the places that a tie spans."""
+        totals = np.concatenate([[0], np.cumsum(weights)])
+        return (totals[np.minimum(start + size, _TOP)] - totals[np.minimum(start, _TOP)]) / size
+
+    discounts = 1 / np.log2(np.arange(_TOP) + 2)
+    ideal = per_agent(truth.standings * exposure(discounts, true_above, true_tied))
+    hits = per_agent((true_above[source] < _TOP) * exposure(np.ones(_TOP), above, tied))
+    x, y = gain - 0.5, guess.standings - 0.5
+    with np.errstate(invalid="ignore", divide="ignore"):
+        columns = [
+            0.5 + balance / strict / 2,
+            np.where(decided > 0, balance / np.sqrt(strict * decided), 0),
+            np.where(decided > 0, per_agent(x * y) / np.sqrt(per_agent(x**2) * per_agent(y**2)), 0),
+            per_agent(gain * exposure(discounts, above, tied)) / ideal,
+            np.where(lengths > _TOP, hits / _TOP, np.nan),
+        ]
+    table = pd.DataFrame(dict(zip(METRICS, columns, strict=True)), truth.agents.rename("agent"))
+    return table[strict > 0]

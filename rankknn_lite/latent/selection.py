@@ -1,0 +1,126 @@
+"""Choosing the latent method's settings and blend on a validation split."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize
+
+from rankknn_lite._kernels.runtime import progress
+from rankknn_lite.completion import popularity
+from rankknn_lite.holdout import sample_pairs, validation_split
+from rankknn_lite.latent.factors import fit_factors
+from rankknn_lite.latent.geometry import (
+    Geometry,
+    Likelihood,
+    Settings,
+    fit_geometry,
+    singular_vectors,
+)
+from rankknn_lite.rankings import Rankings
+
+LADDERS: dict[str, Sequence[float]] = {
+    "bias_penalty": (0.1, 2.0, 1000.0),
+    "penalty": (0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0),
+    "d": (1, 2, 3, 5, 7, 10, 14, 20),
+}
+START = Settings(d=3, penalty=1.0, bias_penalty=2.0)
+_FEWEST_PAIRS = 30
+_WORTHWHILE = 2e-5  # the least fall in log loss that justifies a move
+
+
+class Validation:
+    """Held-out pairs from inside the training data, and the maps fitted without them."""
+
+    def __init__(self, rankings: Rankings, share: float, seed: int) -> None:
+        self.train, self.held = validation_split(rankings, share, seed)
+        lengths = self.held.lengths[self.held.lengths > 1]
+        draws = min(300_000, 2 * lengths @ (lengths - 1)) / max(len(lengths), 1)
+        self.pairs = sample_pairs(self.held, int(np.clip(draws, 1, 300)), seed)
+        self.strict = self.pairs.outcome != 0.5
+        # An agent's c held-out items hold about c - 1 independent comparisons.
+        self.evidence = (lengths - 1).sum() * self.strict.sum() / max(len(self.strict), 1)
+        self.fits: dict[Settings, tuple[float, Geometry]] = {}
+
+    def choose(self, given: dict[str, float]) -> Settings:
+        """Climb along one setting's ladder at a time, keeping those that were `given`."""
+        best = START._replace(**given)  # type: ignore[arg-type]
+        if self.evidence < _FEWEST_PAIRS:
+            return best
+        rounds = [(name, LADDERS[name]) for name in ("penalty", "bias_penalty", "d") * 2]
+        for name, ladder in progress([*rounds, ("d", range(1, 13))], "choosing settings"):
+            if name not in given and getattr(best, name) in ladder:
+                best = self._climb(best, name, list(ladder))
+        return best
+
+    def blend(self, settings: Settings) -> np.ndarray:
+        """Weigh the map, the factors and popularity, so that score differences are log odds."""
+        if self.evidence < _FEWEST_PAIRS:
+            return np.array([1.0, 0.0, 0.0])
+        factors = fit_factors(self.train)
+        linear = factors.agents(self.train)[self.held.rows] * factors.loadings[self.held.indices]
+        utilities = self._fit(settings)[1].utilities_at(self.held)
+        gaps = self._gaps([utilities, linear.sum(axis=1), self._popularity])
+        # Strict pairs set the direction. All pairs, with a tie as ½, set the confidence.
+        weights = self._logistic(gaps[self.strict], self.pairs.outcome[self.strict])[1]
+        return weights * self._logistic(gaps @ weights[:, None], self.pairs.outcome)[1]
+
+    def _climb(self, best: Settings, name: str, ladder: list[float]) -> Settings:
+        for direction in (-1, 1):
+            while 0 <= (step := ladder.index(getattr(best, name)) + direction) < len(ladder):
+                trial = best._replace(**{name: ladder[step]})  # type: ignore[arg-type]
+                margin = 0 if name == "d" and direction < 0 else _WORTHWHILE
+                if self._fit(trial)[0] >= self._fit(best)[0] - margin:
+                    break
+                best = trial
+        return best
+
+    def _fit(self, settings: Settings) -> tuple[float, Geometry]:
+        if settings not in self.fits:
+            vectors = (
+                self._vectors if settings.d <= 20 else singular_vectors(self.train, settings.d)
+            )
+            geometry = fit_geometry(self._likelihood, cold_start(vectors, settings), 80, 5e-7)
+            gaps = self._gaps([geometry.utilities_at(self.held), self._popularity])
+            loss = self._logistic(gaps[self.strict], self.pairs.outcome[self.strict])[0]
+            self.fits[settings] = loss, geometry
+        return self.fits[settings]
+
+    @cached_property
+    def _likelihood(self) -> Likelihood:
+        return Likelihood(self.train)
+
+    @cached_property
+    def _vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        return singular_vectors(self.train, 20)
+
+    @cached_property
+    def _popularity(self) -> np.ndarray:
+        return popularity(self.train)[self.held.indices]
+
+    def _gaps(self, predictions: list[np.ndarray]) -> np.ndarray:
+        table = np.column_stack(predictions)
+        return table[self.pairs.first] - table[self.pairs.second]
+
+    def _logistic(self, gaps: np.ndarray, outcome: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the loss and weights of a logistic regression that leans toward equal weights."""
+        spread = np.maximum(np.sqrt((gaps**2).mean(axis=0)), 1e-6)
+        columns, count = np.ascontiguousarray((gaps / spread).T), len(spread)
+        prior = (20 * (np.eye(count) - 1 / count) + 0.5 * np.eye(count)) / self.evidence
+
+        def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            odds = np.einsum("k,ki->i", weights, columns).clip(-500, 500)
+            against = 1 + np.exp(-odds)
+            loss = np.mean(np.log(against) + (1 - outcome) * odds) + weights @ prior @ weights / 2
+            return loss, (columns * (1 / against - outcome)).mean(axis=1) + prior @ weights
+
+        # Only popularity may count negatively, to take back what the others say twice.
+        bounds = [(0, None)] * max(count - 1, 1) + [(None, None)] * (count > 1)
+        result = minimize(objective, np.full(count, 0.3), jac=True, bounds=bounds, tol=1e-8)
+        return float(result.fun), result.x / spread
+
+
+def cold_start(vectors: tuple[np.ndarray, np.ndarray], settings: Settings) -> Geometry:
+    """Start from the first `settings.d` singular vectors, without biases."""
+    agents, items = (part[:, : settings.d] for part in vectors)
+    return Geometry(agents, items, np.zeros(len(items)), settings)

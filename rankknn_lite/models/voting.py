@@ -1,0 +1,99 @@
+"""Models that predict by letting other agents vote."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rankknn_lite._kernels.runtime import spans
+from rankknn_lite.completion import ballots, borda, pairwise_vote, popularity
+from rankknn_lite.holdout import agent_metrics, validation_split
+from rankknn_lite.models.base import Model
+from rankknn_lite.neighbors import BLOCK_CELLS, Metric, Query, nearest
+from rankknn_lite.rankings import Rankings
+
+K_GRID = (5, 10, 20, 40, 80, 160, 320, 640)
+_VALIDATION_AGENTS = 600
+
+
+class VotingModel(Model):
+    """The k nearest agents vote: shrunk Borda for scores, the pairwise vote for `prob`."""
+
+    def __init__(
+        self, rankings: Rankings, method: str, k: int | None,
+        make_metric: Callable[[Rankings], Metric], validation: tuple[float, int],
+    ) -> None:  # fmt: skip
+        super().__init__(rankings, method, k)
+        self._make_metric, (self._share, self._seed) = make_metric, validation
+        self.metric = make_metric(self.rankings)
+
+    @cached_property
+    def k(self) -> int:
+        """How many neighbours vote: as given, or the most accurate on a validation split."""
+        if self._given_k:
+            return self._given_k
+        n, rng = len(self.rankings), np.random.default_rng(self._seed)
+        train, held = validation_split(self.rankings, self._share, rng)
+        rows = np.sort(rng.permutation(np.flatnonzero(held.depths > 1))[:_VALIDATION_AGENTS])
+        grid = sorted({min(k, max(n - 1, 1)) for k in K_GRID})
+        voters = nearest(self._make_metric(train), Query(train.take(rows), rows), n, grid[-1])[0]
+        accuracy, prior = np.zeros(len(grid)), popularity(train)
+        for span in spans(len(rows), BLOCK_CELLS / 4 / len(prior)):
+            truth = held.take(rows[span])
+            for step, (scores, _) in enumerate(borda(train, voters[span], prior, grid)):
+                metrics = agent_metrics(truth, scores[truth.rows, truth.indices])
+                accuracy[step] += metrics["accuracy"].sum()
+        return grid[int(np.argmax(accuracy.round(9)))]
+
+    def _borda(self, voters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return next(borda(self.rankings, voters, self._popularity, [voters.shape[1]]))
+
+    def _scores(self, query: Query) -> np.ndarray:
+        return self._support(query)[0]
+
+    def _support(self, query: Query) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        voters = self._voters(query)[0]
+        return *self._borda(voters), voters[:, 0] >= 0
+
+    def _prob(self, query: Query, slots: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        voters, result = self._voters(query)[0], np.empty(len(slots))
+        for slot, (rows, scores) in enumerate(zip(voters, self._borda(voters)[0], strict=True)):
+            here = slots == slot
+            votes = ballots(self.rankings.take(rows[rows >= 0]), a[here], b[here])
+            result[here] = pairwise_vote(votes, scores[a[here]], scores[b[here]])
+        return result
+
+    def _facts(self) -> dict[str, Any]:
+        return {"k": self._given_k or self.__dict__.get("k", "chosen when first needed")}
+
+
+class PopularityModel(Model):
+    """Everyone votes, so everyone gets the same order."""
+
+    @property
+    def k(self) -> int:
+        """How many agents vote: all."""
+        return len(self.rankings)
+
+    def metric(self, query: Query) -> np.ndarray:
+        """Refuse, because this baseline has no notion of distance."""
+        raise ValueError("method 'popularity' has no neighbours; use latent, anchor, kt or cosine")
+
+    def _voters(self, query: Query) -> tuple[np.ndarray, np.ndarray]:
+        return np.arange(self.k)[None], np.full((1, self.k), np.nan)
+
+    def _scores(self, query: Query) -> np.ndarray:
+        return np.tile(self._popularity, (len(query.rows), 1))
+
+    def _support(self, query: Query) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        scores = self._scores(query)
+        votes = np.broadcast_to(self.rankings.item_counts, scores.shape)
+        return scores, votes, np.zeros(len(scores), bool)
+
+    def _prob(self, query: Query, slots: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        result, scores = np.empty(len(slots)), self._popularity
+        for span in spans(len(slots), BLOCK_CELLS / 4 / self.k):
+            votes = ballots(self.rankings, a[span], b[span])
+            result[span] = pairwise_vote(votes, scores[a[span]], scores[b[span]])
+        return result
