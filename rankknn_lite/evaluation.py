@@ -18,6 +18,10 @@ BASELINE = "popularity"
 _FEWEST_AGENTS = 10  # for a verdict; with fewer, a t interval is not to be trusted
 
 
+class NothingToHoldOut(ValueError):
+    """The rankings are too short, or too tied, to test predictions on."""
+
+
 def evaluate(
     rankings: Rankings,
     methods: Sequence[str] = METHODS,
@@ -83,7 +87,9 @@ def held_out_scores(
             tables.append(table.reset_index().assign(split=number, method=method))
     scores = pd.concat(tables, ignore_index=True)
     if scores.empty:
-        raise ValueError("every held-out pair was a tie; raise splits or test_share, or add data")
+        raise NothingToHoldOut(
+            "every held-out pair was a tie; raise splits or test_share, or add data"
+        )
     return scores
 
 
@@ -95,7 +101,9 @@ def train_test_splits(
     whole("test_agents", test_agents, 1)
     ordered, rng = rankings.sorted(), generator(rng)
     if not ((ordered.lengths > 2) & (ordered.depths > 1)).any():
-        raise ValueError("nothing to hold out: some agent must rank 3 or more items, not all tied")
+        raise NothingToHoldOut(
+            "to evaluate, some agent must rank three or more items, not all tied"
+        )
     original_order = ordered.agents.get_indexer(rankings.agents)
     for _ in range(whole("splits", splits, 1)):
         train, test = split(ordered, test_share, rng=rng)

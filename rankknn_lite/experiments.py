@@ -84,6 +84,14 @@ def summarize(table: pd.DataFrame, by: Sequence[str], value: str) -> pd.DataFram
     return pd.DataFrame(rows, columns=[*by, value, "low", "high"])
 
 
+def advantage(
+    table: pd.DataFrame, value: str, method: str, rival: str, by: Sequence[str] = ("k",)
+) -> pd.DataFrame:
+    """Return by how much `value` is lower for `method` than for `rival`, paired by seed."""
+    wide = table.pivot_table(index=[*by, "seed"], columns="method", values=value)
+    return summarize((wide[rival] - wide[method]).rename("gap").reset_index(), by, "gap")
+
+
 def find_neighbors(population: Population, method: str, k: int, **options: Any) -> np.ndarray:
     """Return an (n, k) array of each simulated agent's neighbours; -1 where it has too few.
 
@@ -184,10 +192,27 @@ def kendall_samples(
     return np.concatenate(samples)
 
 
+def simulated_drift(population: Population, methods: Sequence[str], k: int) -> pd.DataFrame:
+    """Return method, position, neighbor_position (their mean) and error for agents on a line."""
+    x, tables = population.agents[:, 0], []
+    for method in methods:
+        neighbors = find_neighbors(population, method, k)
+        places = pd.DataFrame(np.where(neighbors >= 0, x[neighbors], np.nan))
+        error = places.sub(x, axis=0).abs().mean(axis=1)
+        columns = {"position": x, "neighbor_position": places.mean(axis=1), "error": error}
+        tables.append(pd.DataFrame({"method": method, **columns}))
+    return pd.concat(tables, ignore_index=True)
+
+
 def drift(neighbors: pd.DataFrame, positions: pd.Series) -> pd.DataFrame:
-    """Join known positions to the table from `Model.neighbors`, dropping pairs that lack one."""
-    table = neighbors.assign(
-        position=neighbors["agent"].map(positions),
-        neighbor_position=neighbors["neighbor"].map(positions),
-    )
-    return table.dropna(subset=["position", "neighbor_position"])
+    """Return position and neighbor_position (their mean) for the agents with known positions.
+
+    `neighbors` comes from `Model.neighbors`. The column extremity is the neighbours' mean distance
+    from the mean of all `positions`.
+    """
+    places = neighbors["neighbor"].map(positions)
+    if len(places) and places.isna().all():
+        raise ValueError("positions names none of the neighbours; use the labels of the rankings")
+    table = pd.DataFrame({"neighbor_position": places, "extremity": abs(places - positions.mean())})
+    means = table.groupby(neighbors["agent"], sort=False).mean()
+    return means.assign(position=means.index.map(positions)).dropna()

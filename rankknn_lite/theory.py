@@ -59,7 +59,7 @@ def kendall_minimizer(x_i: Any, c: float = 1.0, temperature: float = 1.0) -> Any
     t, (x_i,) = _rescale(c, temperature, x_i=x_i)
 
     def on_the_left(a: float) -> float:
-        if a == 0 or t == _COLDEST:
+        if a > -1e-10 or t == _COLDEST:
             return a
         edge = _edge_curvature(a, t)
         if edge >= 0:

@@ -71,7 +71,7 @@ def loss_and_gradient(
     indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, strict: np.ndarray,
     agents: np.ndarray, items: np.ndarray, agent_gradient: np.ndarray, item_gradient: np.ndarray,
 ) -> float:  # fmt: skip
-    """Return the loss of some agents, and add to both gradients. An item's last value is its bias."""
+    """Return some agents' loss, and add to both gradients. An item's last value is its bias."""
     d = agents.shape[1]
     work = np.empty((3, np.diff(indptr).max()))
     utility, distance, gradient = work[0], work[1], work[2]

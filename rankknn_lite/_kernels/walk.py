@@ -76,7 +76,7 @@ def _strict(path: np.ndarray, steps: int, words: np.ndarray, totals: np.ndarray)
             position = path[unsigned(start + later)]
             for k in range(_STRIDE):
                 inside = np.int32(inside + ((path[unsigned(start + k)] < position) & (k < later)))
-        concordant += inside
+        concordant += int(inside)
     return 2 * concordant - steps * (steps - 1) // 2
 
 
@@ -105,7 +105,7 @@ def _tied(walk: np.ndarray, steps: int, words: np.ndarray, totals: np.ndarray) -
                     sign = np.int32(low[step] < low[later]) - np.int32(low[step] > low[later])
                     earlier = (level[step] < level[later]) & (start + k < later)
                     inside = np.int32(inside + sign * earlier)
-                balance += inside
+                balance += int(inside)
         previous, start = start, stop
     return balance
 

@@ -21,10 +21,11 @@ from rankknn_lite.rankings import Rankings
 
 LADDERS: dict[str, Sequence[float]] = {
     "bias_penalty": (0.1, 2.0, 1000.0),
-    "penalty": (0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0),
+    "penalty": (0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0),
     "d": (1, 2, 3, 5, 7, 10, 14, 20),
 }
-START = Settings(d=3, penalty=1.0, bias_penalty=2.0)
+_MOST_DIMENSIONS = 20
+START = Settings(d=2, penalty=1.0, bias_penalty=2.0)
 _FEWEST_PAIRS = 30
 _WORTHWHILE = 2e-5  # the least fall in log loss that justifies a move
 
@@ -36,18 +37,19 @@ class Validation:
         self.train, self.held = validation_split(rankings, share, seed)
         lengths = self.held.lengths[self.held.lengths > 1]
         draws = min(300_000, 2 * lengths @ (lengths - 1)) / max(len(lengths), 1)
-        self.pairs = sample_pairs(self.held, int(np.clip(draws, 1, 300)), seed)
+        self.draws = int(np.clip(draws, 1, 300))
+        self.pairs = sample_pairs(self.held, self.draws, seed)
         self.strict = self.pairs.outcome != 0.5
         # An agent's c held-out items hold about c - 1 independent comparisons.
         self.evidence = (lengths - 1).sum() * self.strict.sum() / max(len(self.strict), 1)
-        self.fits: dict[Settings, tuple[float, Geometry]] = {}
+        self.fits: dict[Settings, tuple[np.ndarray, Geometry]] = {}
 
     def choose(self, given: dict[str, float]) -> Settings:
         """Climb along one setting's ladder at a time, keeping those that were `given`."""
         best = START._replace(**given)  # type: ignore[arg-type]
         if self.evidence < _FEWEST_PAIRS:
             return best
-        rounds = [(name, LADDERS[name]) for name in ("penalty", "bias_penalty", "d") * 2]
+        rounds = [(name, LADDERS[name]) for name in ("d", "bias_penalty", "penalty") * 2]
         for name, ladder in progress([*rounds, ("d", range(1, 13))], "choosing settings"):
             if name not in given and getattr(best, name) in ladder:
                 best = self._climb(best, name, list(ladder))
@@ -62,28 +64,33 @@ class Validation:
         utilities = self._fit(settings)[1].utilities_at(self.held)
         gaps = self._gaps([utilities, linear.sum(axis=1), self._popularity])
         # Strict pairs set the direction. All pairs, with a tie as ½, set the confidence.
-        weights = self._logistic(gaps[self.strict], self.pairs.outcome[self.strict])[1]
-        return weights * self._logistic(gaps @ weights[:, None], self.pairs.outcome)[1]
+        weights = self._logistic(gaps[self.strict], self.pairs.outcome[self.strict])
+        return weights * self._logistic(gaps @ weights[:, None], self.pairs.outcome)
 
     def _climb(self, best: Settings, name: str, ladder: list[float]) -> Settings:
         for direction in (-1, 1):
             while 0 <= (step := ladder.index(getattr(best, name)) + direction) < len(ladder):
                 trial = best._replace(**{name: ladder[step]})  # type: ignore[arg-type]
-                margin = 0 if name == "d" and direction < 0 else _WORTHWHILE
-                if self._fit(trial)[0] >= self._fit(best)[0] - margin:
+                gains = self._fit(best)[0] - self._fit(trial)[0]
+                # A spare dimension fills with noise and spoils the neighbours, so a new one has
+                # to gain more than a standard error.
+                doubt = gains.std() / np.sqrt(len(gains)) if trial.d > best.d else 0
+                if gains.mean() <= doubt + (_WORTHWHILE if trial.d >= best.d else 0):
                     break
                 best = trial
         return best
 
-    def _fit(self, settings: Settings) -> tuple[float, Geometry]:
+    def _fit(self, settings: Settings) -> tuple[np.ndarray, Geometry]:
+        """Return each validation agent's log loss, and the map that has it."""
         if settings not in self.fits:
-            vectors = (
-                self._vectors if settings.d <= 20 else singular_vectors(self.train, settings.d)
-            )
+            known = settings.d <= _MOST_DIMENSIONS
+            vectors = self._vectors if known else singular_vectors(self.train, settings.d)
             geometry = fit_geometry(self._likelihood, cold_start(vectors, settings), 80, 5e-7)
             gaps = self._gaps([geometry.utilities_at(self.held), self._popularity])
-            loss = self._logistic(gaps[self.strict], self.pairs.outcome[self.strict])[0]
-            self.fits[settings] = loss, geometry
+            weights = self._logistic(gaps[self.strict], self.pairs.outcome[self.strict])
+            surprise = (gaps * weights).sum(axis=1) * (1 - 2 * self.pairs.outcome)
+            losses = np.where(self.strict, np.logaddexp(0, surprise), 0)
+            self.fits[settings] = losses.reshape(-1, self.draws).mean(axis=1), geometry
         return self.fits[settings]
 
     @cached_property
@@ -92,7 +99,7 @@ class Validation:
 
     @cached_property
     def _vectors(self) -> tuple[np.ndarray, np.ndarray]:
-        return singular_vectors(self.train, 20)
+        return singular_vectors(self.train, _MOST_DIMENSIONS)
 
     @cached_property
     def _popularity(self) -> np.ndarray:
@@ -102,8 +109,8 @@ class Validation:
         table = np.column_stack(predictions)
         return table[self.pairs.first] - table[self.pairs.second]
 
-    def _logistic(self, gaps: np.ndarray, outcome: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return the loss and weights of a logistic regression that leans toward equal weights."""
+    def _logistic(self, gaps: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+        """Return the weights of a logistic regression that leans toward equal weights."""
         spread = np.maximum(np.sqrt((gaps**2).mean(axis=0)), 1e-6)
         columns, count = np.ascontiguousarray((gaps / spread).T), len(spread)
         prior = (20 * (np.eye(count) - 1 / count) + 0.5 * np.eye(count)) / self.evidence
@@ -117,7 +124,7 @@ class Validation:
         # Only popularity may count negatively, to take back what the others say twice.
         bounds = [(0, None)] * max(count - 1, 1) + [(None, None)] * (count > 1)
         result = minimize(objective, np.full(count, 0.3), jac=True, bounds=bounds, tol=1e-8)
-        return float(result.fun), result.x / spread
+        return result.x / spread
 
 
 def cold_start(vectors: tuple[np.ndarray, np.ndarray], settings: Settings) -> Geometry:

@@ -117,7 +117,7 @@ class Model:
             table = self._completions(query, None)
         else:
             k = len(self.rankings) if rule == "multirank" else self.k
-            rows = nearest(self.metric, query, len(self.rankings), k)[0]
+            rows = self._voters(query, k)[0]
             overlap = kendall_pairs(query.rankings, self.rankings, rows)[1]
             heard = (rows >= 0) & (overlap >= (beta if rule == "multirank" else 0))
             wins = copeland(query.rankings, self.rankings.take(rows[heard]), self.k)
@@ -202,8 +202,8 @@ class Model:
     def _facts(self) -> dict[str, Any]:
         return {}
 
-    def _voters(self, query: Query) -> tuple[np.ndarray, np.ndarray]:
-        return nearest(self.metric, query, len(self.rankings), self.k)
+    def _voters(self, query: Query, k: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        return nearest(self.metric, query, len(self.rankings), k or self.k)
 
     def _support(self, query: Query) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return scores, the votes behind each, and whether each agent's are personal."""

@@ -80,7 +80,7 @@ class PopularityModel(Model):
         """Refuse, because this baseline has no notion of distance."""
         raise ValueError("method 'popularity' has no neighbours; use latent, anchor, kt or cosine")
 
-    def _voters(self, query: Query) -> tuple[np.ndarray, np.ndarray]:
+    def _voters(self, query: Query, k: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(self.k)[None], np.full((1, self.k), np.nan)
 
     def _scores(self, query: Query) -> np.ndarray:

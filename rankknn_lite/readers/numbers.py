@@ -24,7 +24,12 @@ _PATTERNS = {
 def _tidy(cell: Any) -> str:
     text = str(cell)
     if not text.isascii():
-        text = "".join(" " if unicodedata.category(c) == "Zs" else c for c in text)
+        # Odd spaces and full-width digits become plain ones; "5²" must not become 52.
+        kinds = map(unicodedata.category, text)
+        text = "".join(
+            c if kind == "No" else unicodedata.normalize("NFKC", c)
+            for c, kind in zip(text, kinds, strict=True)
+        )
     return text.replace("−", "-").strip().removeprefix("'").casefold()
 
 
@@ -52,7 +57,7 @@ def parse_values(
     """
     blank = NO_ANSWER | {_tidy(text) for text in options.missing}
     filled = np.array([_tidy(cell) not in blank for cell in cells], bool)
-    readings = {}
+    readings: dict[str, np.ndarray] = {}
     for mark in options.decimal or ".,":
         if mark == "," and readings and not any("," in str(cell) for cell in cells):
             break  # without a single comma, a point is a decimal point
@@ -68,9 +73,7 @@ def parse_values(
         mend = f"correct it, or pass --missing {str(cells[bad]).strip()!r} if it means no answer"
         raise InputError(f"{where(bad)}: {cells[bad]!r} is not a finite number; {mend}{hint}")
     values = fitting[0]
-    if not np.array_equal(
-        *(np.argsort(reading, kind="stable") for reading in (values, fitting[-1]))
-    ):
+    if (np.argsort(values, kind="stable") != np.argsort(fitting[-1], kind="stable")).any():
         bad = int(np.argmax(filled & (values != fitting[-1])))
         readings_text = f"{values[bad]:g} or {fitting[-1][bad]:g}"
         mend = "name the decimal mark with --decimal . or --decimal ,"

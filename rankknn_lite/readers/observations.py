@@ -29,7 +29,8 @@ class Observations:
 
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
-        self.agents, self.items, self.values = (defaultdict(count().__next__) for _ in range(3))
+        coders: list[dict[Any, int]] = [defaultdict(count().__next__) for _ in range(3)]
+        self.agents, self.items, self.values = coders
         self.codes = [array("i") for _ in range(4)]
         self.files: list[tuple[int, str]] = [(0, name)]
         self.layout, self.better, self.hint = "", "lower", ""

@@ -1,6 +1,7 @@
 """Long tables, wide tables and tables of orders."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +13,8 @@ from rankknn_lite.readers.observations import Observations, clean_label
 from rankknn_lite.readers.options import InputError, at
 
 _COLUMNS = "--agent-column, --item-column and --value-column"
-_OPERATOR = re.compile(r"(?<=[^\s>≻=])\s*([>≻=])(?!\s+[>≻=]\s)\s*(?=\S)")
+# An operator has spaces on both sides, or stands between two names: "<b> > =1" has just one.
+_OPERATOR = re.compile(r"(?:(?=\s+[>≻=]\s)|(?<=[^\s>≻=]))\s*([>≻=])(?!\s+[>≻=]\s)\s*(?=\S)")
 _SUMMARY = re.compile("(grand)?totals?|sum|average|mean")
 
 
@@ -54,6 +56,7 @@ def _body(header: Header, rows: Rows, name: str) -> Rows:
 def _long(header: Header, rows: Rows, found: Observations) -> Iterator[tuple]:
     roles = [header.role(role) for role in ("agent", "item", "value")]
     spare = [column for column in header.columns if column not in roles]
+    spare = [column for column in spare if plain(header.names[column]) not in ("date", "time")]
     if roles.count(None) == 1 and len(spare) == 1:
         roles[roles.index(None)] = spare[0]
     columns = [column for column in roles if column is not None]
@@ -73,7 +76,10 @@ def _wide(header: Header, rows: Rows, found: Observations) -> Iterator[tuple]:
         f"or name {_COLUMNS} if it is a long one"
     )
     agent = _agent_column(header, header.columns)
-    items = [column for column in header.columns if column != agent]
+    notes = [c for c in header.columns if c != agent and _holds_text(header, c)]
+    items = [column for column in header.columns if column != agent and column not in notes]
+    if len(items) < 2:  # so the text is no aside: let the first of it raise its error
+        items, notes = items + notes, []
     names = [header.names[column] for column in items]
     if len(items) < 2:
         raise header.error("too few columns; separate them by commas, semicolons, tabs or |")
@@ -87,8 +93,20 @@ def _wide(header: Header, rows: Rows, found: Observations) -> Iterator[tuple]:
     found.declare(items=[header.cells[column] for column in items])
     line, label = 0, ""
     for line, label, row in _agents(rows, agent, found):
+        if mixed := [header.names[column] for column in notes if is_number(row[column])]:
+            mend = "drop it with --ignore, or name its word for no answer with --missing"
+            raise InputError(f"{at(found.name, line)}: {mixed[0]!r} mixes text and numbers; {mend}")
         yield from ((line, label, header.cells[c], row[c]) for c in items if row[c] != "")
     _refuse_summary(at(found.name, line), label, "row")
+    if notes:
+        left_out = ", ".join(repr(header.names[column]) for column in notes)
+        warnings.warn(f"{found.name}: left out the text column(s) {left_out}", stacklevel=2)
+
+
+def _holds_text(header: Header, column: int) -> bool:
+    blank = NO_ANSWER | {text.casefold() for text in header.options.missing}
+    answers = [text for text in header.values(column) if text.casefold() not in blank]
+    return bool(answers) and not any(map(is_number, answers))
 
 
 def _orders(header: Header, rows: Rows, found: Observations) -> Iterator[tuple]:

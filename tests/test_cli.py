@@ -1,0 +1,93 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from oracles import CLEAN
+
+from rankknn_lite import plots
+from rankknn_lite.export import write_atomically
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), keep_default_na=False)
+
+
+def test_neighbors(cli, write):
+    code, out, err = cli("neighbors", write(CLEAN), "--method", "kt", "--agent", "u")
+    assert code == 0
+    assert table(out)["neighbor"].tolist() == ["v", "w", "x"]
+    assert table(out)["kendall"].tolist() == pytest.approx([0, 1 / 3, 1])
+    assert table(out)["overlap"].tolist() == [3, 3, 3]
+    assert err.endswith("long table, 4 agents, 3 items, 12 observations, higher is better\n")
+    assert err.count("\n") == 1
+
+
+@pytest.mark.parametrize("command", ["neighbors", "complete", "evaluate"])
+def test_shuffled_rows_give_identical_output(command, cli, write):
+    header, *lines = CLEAN.splitlines()
+    first = cli(command, write(CLEAN))
+    assert first[0] == 0
+    assert cli(command, write("\n".join([header, *lines[::-1]]))) == first
+
+
+def test_complete_writes_to_a_file(cli, write, tmp_path):
+    code, out, _ = cli("complete", write(CLEAN), "--top", 1, "--out", tmp_path / "best.csv")
+    assert (code, out) == (0, "")
+    assert pd.read_csv(tmp_path / "best.csv")["item"].tolist() == list("aaac")
+
+
+def test_evaluate_says_when_it_cannot_tell(cli, write):
+    _, out, err = cli("evaluate", write(CLEAN), "--method", "kt")
+    assert "cannot be told from popularity" in err
+    assert set(table(out)["method"]) == {"kt", "popularity"}
+
+
+def test_labels_stay_text_in_csv_and_in_figures(cli, write):
+    path = write(CLEAN.replace("u,", "=1+1,").replace("v,", "-3,"))
+    assert set(table(cli("neighbors", path)[1])["agent"]) == {"'=1+1", "-3", "w", "x"}
+    figure, ax = plots.panels()
+    plots.bars(ax, ["$a_$", "<b>"], [1, 2])
+    assert plots.render(figure).startswith(b"\x89PNG")  # as a formula, $a_$ would not parse
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--agent", "U"], "Did you mean 'u'"),
+        (["-k", "0"], "k must be"),
+        (["--value-column", "item"], "cannot tell the columns"),
+        (["--encoding", "klingon"], "--encoding"),
+    ],
+)
+def test_an_error_is_one_message_and_loses_nothing(arguments, message, cli, write):
+    old = write("precious", "out.csv")
+    code, out, err = cli("neighbors", write(CLEAN), "--out", old, *arguments)
+    assert (code, out, old.read_text()) == (1, "", "precious")
+    assert message in err
+
+
+def test_the_input_is_never_overwritten(cli, write):
+    path = write(CLEAN)
+    assert cli("complete", path, "--out", path)[0] == 1
+    assert path.read_text() == CLEAN
+
+
+def test_an_interrupted_write_leaves_the_old_file(write, monkeypatch, tmp_path):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    path = write("old")
+    monkeypatch.setattr(Path, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        write_atomically(path, b"new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_importing_the_library_stays_light():
+    code = (
+        "import sys, rankknn_lite.cli; print({'matplotlib', 'papermill', 'dask'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,140 @@
+import contextlib
+import hashlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracles import CLEAN
+
+import rankknn_lite as rk
+from rankknn_lite import datasets
+from rankknn_lite.readers import observations
+
+NAMES = "".join(f"# ALTERNATIVE NAME {k}: {name}\n" for k, name in enumerate("abcd", 1))
+PREFLIB = (
+    f"# NUMBER ALTERNATIVES: 4\n# NUMBER VOTERS: 6\n{NAMES}3: 1,{{4,3}},2\n1: 3,1\n2: 1,{{4,3}},2\n"
+)
+OLD = "4\n1,a\n2,b\n3,c\n4,d\n6,6,2\n3,1,{4,3},2\n1,3,1\n2,1,{4,3},2\n"
+NETFLIX = "1:\n7,5,2005-01-01\n8,1,2005-01-02\n2:\n7,3,2005-01-03\n8,4,2004-02-01\n"
+RATINGS = [(7, 1, 5), (8, 1, 1), (7, 2, 3), (8, 2, 4)]
+
+
+def movielens(separator):
+    return "".join(separator.join(map(str, [*row, 881250949])) + "\n" for row in RATINGS)
+
+
+@pytest.mark.parametrize("text", [PREFLIB, OLD])
+def test_preflib_counts_expand_into_agents(text, write):
+    path = write(text, "votes.toi")
+    rankings = rk.read(path)
+    assert rankings.agents.tolist() == list("123456")
+    assert rankings.order("6") == ["a", {"c", "d"}, "b"]
+    assert rankings.order("4") == ["c", "a"]
+    assert rk.read(path, unranked="last").order("4") == ["c", "a", {"b", "d"}]
+
+
+def test_preflib_categories_may_be_empty_or_bare(write):
+    assert rk.read(write(NAMES + "1: {}, 2, {1, 3}\n", "x.cat")).order("1") == ["b", {"a", "c"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("u.data", movielens("\t")),
+        ("ratings.dat", movielens("::")),
+        ("ratings.csv", "userId,movieId,rating,timestamp\n" + movielens(",")),
+        ("combined_data_1.txt", NETFLIX),
+    ],
+)
+def test_film_ratings(name, text, write):
+    rankings = rk.read(write(text, name))
+    assert [rankings.order(agent) for agent in "78"] == [["1", "2"], ["2", "1"]]
+    assert rankings.ratings.tolist() == [5, 3, 4, 1]
+
+
+def test_a_netflix_folder(write, tmp_path):
+    first, second = NETFLIX.split("2:\n")
+    write(first, "mv_0000001.txt")
+    write("2:\n" + second, "mv_0000002.txt")
+    write("1:\n7\n", "probe.txt")
+    assert rk.read(tmp_path).order("8") == ["2", "1"]
+    write("3:\n7,x,2005-01-01\n", "mv_0000003.txt")
+    with pytest.raises(rk.InputError, match=r"mv_0000003.txt, line 2: 'x'"):
+        rk.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("x.soi", PREFLIB.replace("1: 3,1", "1: 3,3"), "line 8: agent '4' ranks item 'c' twice"),
+        ("x.soi", PREFLIB.replace("1: 3,1", "1: 3,9"), "line 8: .*no alternative 9"),
+        ("x.soi", PREFLIB.replace("1: 3,1", "1: {3,1"), "line 8: cannot read"),
+        ("x.soi", PREFLIB.replace("1: 3,1\n", ""), "line 2: .*6 voters.*add up to 5"),
+        ("x.soi", NAMES + "99999999999: 1,2\n", "limit of 5,000,000 voters"),
+        ("probe.txt", "1:\n7\n8\n", "line 2: .*hold no ratings"),
+        ("qualifying.txt", "1:\n7,2005-12-19\n", "line 2: .*hold no ratings"),
+        ("u.data", movielens("\t") + "7\t3\n", "line 5: expected"),
+    ],
+)
+def test_errors_name_the_line(name, text, message, write):
+    with pytest.raises(rk.InputError, match=message):
+        rk.read(write(text, name))
+
+
+def test_size_limits(write, monkeypatch):
+    huge = write("", "huge.csv")
+    with huge.open("wb") as stream:
+        stream.truncate(5_000_000_000)  # sparse, so it takes no room
+    with pytest.raises(rk.InputError, match="limit of 4,000,000,000 bytes"):
+        rk.read(huge)
+    huge.unlink()
+    monkeypatch.setattr(observations, "MAX_OBSERVATIONS", 11)
+    with pytest.raises(rk.InputError, match="limit of 11 observations"):
+        rk.read(write(CLEAN))
+
+
+SEEDS = [
+    ("x.csv", CLEAN),
+    ("x.csv", "id,a,b,c\n1,2,,3\n2,1,1,5\n"),
+    ("x.csv", "id,1st,2nd\nu,a,b\nv,b,a\n"),
+    ("x.csv", "id,ranking\nu,a > b = c\nv,c > a\n"),
+    ("x.toi", PREFLIB),
+    ("x.toi", OLD),
+    ("x.txt", NETFLIX),
+    ("x.dat", movielens("::")),
+]
+pieces = st.sampled_from([*',;:\t\n\r"{}>=#.-% \0', "", "0", "99", "NA", "é", "item", "rank"])
+edits = st.lists(
+    st.tuples(st.floats(0, 1), st.integers(0, 12), pieces | st.text(max_size=2)), max_size=6
+)
+
+
+@pytest.mark.filterwarnings("ignore:.*left out the text")
+@settings(max_examples=1500)
+@given(st.sampled_from(SEEDS), edits)
+def test_damaged_files_are_read_or_refused_but_never_crash(write, seed, edits):
+    name, text = seed
+    for where, length, piece in edits:
+        start = int(where * len(text))
+        text = text[:start] + piece + text[start + length :]
+    with contextlib.suppress(rk.InputError):
+        rankings = rk.read(write(text, name), better="higher")
+        assert rankings.lengths.max() >= 2
+        assert not rankings.to_frame().duplicated(["agent", "item"]).any()
+
+
+def test_the_bundled_data_matches_its_checksums():
+    for line in (datasets.DATA / "SHA256SUMS").read_text().splitlines():
+        digest, name = line.split()
+        assert hashlib.sha256((datasets.DATA / name).read_bytes()).hexdigest() == digest
+    assert datasets.movielens(0).size == 100_004
+    assert datasets.gss_spending().shape == (2348, 18)
+
+
+def test_the_busiest_subset():
+    films = datasets.movielens()
+    subset = datasets.busiest(films, items=300, agents=50, min_ratings=100)
+    assert subset.shape == (50, 300)
+    assert subset.lengths.min() >= 100
+    chosen = films.items.isin(subset.items)
+    assert films.item_counts[chosen].min() >= films.item_counts[~chosen].max()

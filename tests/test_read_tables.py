@@ -1,0 +1,234 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import numpy as np
+import oracles
+import pandas as pd
+import pytest
+from hypothesis import given
+from oracles import CLEAN
+
+import rankknn_lite as rk
+
+ORDERS = {"u": list("abc"), "v": list("abc"), "w": list("acb"), "x": list("cba")}
+WIDE = "user,a,b,c\nu,5,3.5,1\nv,4,3,2\nw,5,1,2.5\nx,1,2,4\n"
+CHOICES = "respondent,1st,2nd,3rd\nu,a,b,c\nv,a,b,c\nw,a,c,b\nx,c,b,a\n"
+RANKS = rk.Rankings.from_orders(ORDERS).to_frame().to_csv(index=False)
+HEADER, *LINES = CLEAN.splitlines()
+HIGHER = {"better": "higher"}
+
+
+def orders(rankings):
+    return {agent: rankings.order(agent) for agent in rankings.agents}
+
+
+def each_line(text, change):
+    return "".join(change(line) + "\n" for line in text.splitlines())
+
+
+SAME = {
+    "clean": (CLEAN, {}),
+    "shuffled": ("\n".join([HEADER, *LINES[::-1]]), {}),
+    "spreadsheet export": (
+        "\ufeffTasting panel;;\r\n;;\r\n"
+        + CLEAN.replace(HEADER, HEADER.title())
+        .translate(str.maketrans(",.", ";,"))
+        .replace("\n", "\r\n")
+        + ";;\r\n",
+        {},
+    ),
+    "tabs": (CLEAN.replace(",", "\t"), {}),
+    "old Mac line ends": (CLEAN.replace("\n", "\r"), {}),
+    "separator hint": ("sep=|\n" + CLEAN.replace(",", "|"), {}),
+    "utf-16": (CLEAN.encode("utf-16"), {}),
+    "trailing commas": (HEADER + "\n" + ",\n".join(LINES) + ",\n", {}),
+    "padded": (CLEAN.replace(",", " , "), {}),
+    "repeated header": ("\n".join([HEADER, *LINES[:4], "", HEADER, *LINES[4:]]), {}),
+    "other columns": (each_line(CLEAN, lambda line: "n," + ",".join(line.split(",")[::-1])), {}),
+    "full-width digits": (CLEAN.replace("5", "５"), {}),
+    "ranks": (RANKS, {}),
+    "unusual value": (CLEAN.replace("rating", "liking"), HIGHER),
+    "unusual names": (
+        CLEAN.replace(HEADER, "taster,wine,points"),
+        {"agent_column": "taster", "item_column": "wine", "value_column": "points", **HIGHER},
+    ),
+    "wide": (WIDE, HIGHER),
+    "wide with blank corner": (WIDE.removeprefix("user"), HIGHER),
+    "wide with title": ("Tasting, day one\n\n" + WIDE.replace("user", "taster"), HIGHER),
+    "wide with ignored column": (
+        each_line(WIDE, lambda line: line + ",7"),
+        {"ignore": 7, **HIGHER},
+    ),
+    "choices": (CHOICES, {}),
+    "numbered choices": (CHOICES.replace("1st,2nd,3rd", "Choice 1,choice_2,Third choice"), {}),
+    "order column": ("who,ranking\nu,a > b > c\nv,a>b>c\nw,a ≻ c ≻ b\nx,c > b>a\n", {}),
+}
+
+
+@pytest.mark.parametrize(("content", "options"), SAME.values(), ids=SAME)
+def test_every_form_gives_the_same_rankings(content, options, write):
+    assert orders(rk.read(write(content), **options)) == ORDERS
+
+
+def test_compressed_and_typed_files(write, tmp_path):
+    paths = [
+        write(m.compress(CLEAN.encode()), f"r.csv.{s}")
+        for m, s in [(gzip, "gz"), (bz2, "bz2"), (lzma, "xz")]
+    ]
+    frame = pd.read_csv(io.StringIO(CLEAN))
+    frame.to_csv(tmp_path / "r.csv.zip")
+    frame.to_excel(tmp_path / "r.xlsx", startrow=2, startcol=1, index=False)
+    frame.to_parquet(tmp_path / "r.parquet")
+    for path in [*paths, *(tmp_path / f"r.{s}" for s in ["csv.zip", "xlsx", "parquet"])]:
+        assert orders(rk.read(path)) == ORDERS
+
+
+def test_data_frames_keep_their_labels():
+    long = pd.read_csv(io.StringIO(CLEAN))
+    wide = long.pivot(index="user", columns="item", values="rating")
+    for frame in [
+        long,
+        long.set_index(["user", "item"]),
+        long.iloc[::-1],
+        wide,
+        wide.reset_index(),
+    ]:
+        assert orders(rk.read(frame, **HIGHER)) == ORDERS
+    numeric = pd.DataFrame({"userId": [0, 0], "movieId": [0, 10], "rating": [0, 1]})
+    assert orders(rk.read(numeric)) == {0: [10, 0]}
+
+
+@given(oracles.tables.filter(lambda t: t.shape[1] > 1 and (~np.isnan(t)).sum(axis=1).max() > 1))
+def test_any_wide_table_survives_a_round_trip(tmp_path, table):
+    expected = rk.Rankings.from_scores(table).to_frame()
+    pd.DataFrame(table).to_csv(tmp_path / "t.csv", sep=";", decimal=",")
+    for source in (pd.DataFrame(table), tmp_path / "t.csv"):
+        actual = rk.read(source, **HIGHER).to_frame()
+        assert actual.astype(int).to_numpy().tolist() == expected.to_numpy().tolist()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Zoë", "Ñ", "Café’s €", "ß"])
+def test_accents_survive(name, encoding, write):
+    assert name in rk.read(write(CLEAN.replace("u,", name + ",").encode(encoding))).agents
+
+
+def test_a_named_encoding(write):
+    path = write(CLEAN.replace("u,", "Иван,").encode("cp1251"))
+    assert "Иван" in rk.read(path, encoding="cp1251").agents
+
+
+def test_labels_are_text(write):
+    names = ["007", "7", "NA", "=1+1", "$a_$", "<b>"]
+    rankings = rk.read(write(HEADER + "".join(f"\n{n},a,2\n{n},b,1" for n in names)))
+    assert set(rankings.agents) == set(names)
+    with pytest.raises(ValueError, match=r"Did you mean .*'007'"):
+        rankings.order("07")
+    assert rk.read(write("id,order\nu,<b> > =1+1 = $a_$")).order("u") == ["<b>", {"=1+1", "$a_$"}]
+
+
+@pytest.mark.parametrize(
+    ("cell", "options"),
+    [("", {}), ("N/A", {}), ("99.0", {"missing": 99}), ("skip", {"missing": ["skip"]})],
+)
+def test_no_answer_is_unobserved(cell, options, write):
+    assert rk.read(write(CLEAN.replace("u,c,1", f"u,c,{cell}")), **options).order("u") == ["a", "b"]
+
+
+def test_options_that_resolve_doubt(write):
+    assert rk.read(write(CLEAN + "u,a,0\n"), duplicates="last").order("u") == ["b", "c", "a"]
+    assert rk.read(write(CHOICES + "u,c\n"), duplicates="last", unranked="last").order("u") == [
+        "c",
+        {"a", "b"},
+    ]
+    assert rk.read(write("a,b\n1,2\n"), agent_column="none", better="lower").order("1") == [
+        "a",
+        "b",
+    ]
+    doubtful = write("user;item;score\nu;a;1,250\nu;b;3\n")
+    assert [rk.read(doubtful, decimal=mark).order("u")[0] for mark in ".,"] == ["a", "b"]
+    assert rk.read(write("id,1st,2nd\nu,a,NA\n"), missing="").order("u") == ["a", "NA"]
+
+
+def test_a_text_column_in_a_wide_table_is_left_out_with_a_note(write):
+    with pytest.warns(UserWarning, match="left out the text column.*'note'"):
+        assert (
+            orders(
+                rk.read(
+                    write(
+                        each_line(WIDE, lambda line: line + ",note").replace(",1,note", ",1,fine")
+                    ),
+                    **HIGHER,
+                )
+            )
+            == ORDERS
+        )
+
+
+REFUSED = [
+    (WIDE, {}, "line 1: .*--better higher or --better lower"),
+    (CLEAN.replace("rating", "liking"), {}, "'liking'.*--better"),
+    (
+        CLEAN.replace("u,c,1", "u,a,1"),
+        {},
+        "lines 2 and 4: agent 'u' .* item 'a'.*--duplicates last",
+    ),
+    (CLEAN.replace("3.5", "five"), {}, "line 3: 'five' is not a finite number.*--missing"),
+    (CLEAN.replace("3.5", "inf"), {}, "line 3: 'inf'"),
+    (CLEAN.replace("3.5", "1e999"), {}, "line 3: '1e999'"),
+    (CLEAN.replace("3.5", "3,5"), {}, "line 3: more cells than the header"),
+    (CLEAN.replace("3.5", '"3,5"'), {}, "line .*another decimal mark"),
+    (CLEAN.replace("u,b", 'u,"b'), {}, "line 3: broken quoting"),
+    (CLEAN + "Total,,31\n", {}, "line 14: no item is named"),
+    ("user;item;score\nu;a;1,250\nu;b;3\n", {}, "line 2: '1,250' may be 1250 or 1.25.*--decimal"),
+    ("user,item,rating,rank\nu,a,1,2\nu,b,2,1\n", {}, "--value-column"),
+    (CLEAN.replace(HEADER, "taster,wine,points"), HIGHER, "--item-column"),
+    (CLEAN, {"value_column": "ratng"}, "Did you mean 'rating'"),
+    (WIDE.replace("3.5", "x"), HIGHER, "line 2, column 'b': 'x'"),
+    (WIDE + "Mean,4,2,2\n", HIGHER, "line 6: .*summary"),
+    (WIDE.replace(",c", ",a"), HIGHER, "two columns are called 'a'"),
+    (WIDE.partition("\n")[2], HIGHER, "add a header"),
+    ("a,b,c\n1,2,3\n3,2,1\n", HIGHER, "--agent-column none"),
+    (CHOICES.replace("w,a,c,b", "w,a,c,a"), {}, "line 4: agent 'w' ranks item 'a' twice"),
+    (CHOICES + "u,c,b,a\n", {}, "line 6: .*line 2.*--duplicates last"),
+    ("id,1st,2nd\nu,a,NA\n", {}, "line 2: 'NA' is ambiguous"),
+    ("id,ranking\nu,a > b >\n", {}, "line 2: cannot read the order"),
+    ("", {}, "holds no table"),
+    (b"\x81\x8d\xff\x00\x01", {}, "--encoding"),
+]
+
+
+@pytest.mark.parametrize(("content", "options", "message"), REFUSED, ids=[m for *_, m in REFUSED])
+def test_errors_name_the_file_the_line_and_the_mend(content, options, message, write):
+    with pytest.raises(rk.InputError, match=f"data.csv.*{message}"):
+        rk.read(write(content), **options)
+
+
+def test_containers_that_need_a_choice_or_are_broken(write, tmp_path):
+    frame = pd.read_csv(io.StringIO(CLEAN))
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        frame.to_excel(book, sheet_name="May")
+        frame.head(3).to_excel(book, sheet_name="June")
+    assert len(rk.read(tmp_path / "two.xlsx", sheet="June")) == 1
+    frame.assign(rating="=1+1").to_excel(tmp_path / "formulas.xlsx")
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("a.csv", CLEAN)
+        archive.writestr("b.csv", CLEAN)
+    for path, message in [
+        (tmp_path / "two.xlsx", "--sheet"),
+        (tmp_path / "formulas.xlsx", "line 2: a formula has no stored result"),
+        (tmp_path / "two.zip", "holds 2 files"),
+        (tmp_path / "absent.csv", "No such file"),
+        (write(gzip.compress(CLEAN.encode())[:-9], "cut.csv.gz"), "cannot be opened"),
+        (write(CLEAN, "text.xlsx"), "not an xlsx"),
+        (write(CLEAN, "text.parquet"), "not a Parquet"),
+    ]:
+        with pytest.raises(rk.InputError, match=message):
+            rk.read(path)
+
+
+def test_known_positions(write):
+    assert rk.read_positions(write("place;agent\n-1,5;007\n;7\n")).to_dict() == {"007": -1.5}
