@@ -1,0 +1,172 @@
+"""Time the distance kernels beside their peers, and check that the results agree.
+
+Everything is warm and on one thread. Our times include preparation and cover all pairs; peers are
+timed on a sample of pairs and scaled up. Ours and the peer alternate, and each keeps its best
+round, because a shared machine changes speed from one second to the next.
+"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+import pandas as pd
+import surprise
+from hyper_corr import kendalltau_noties, kendalltau_ties
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import kendalltau
+from threadpoolctl import threadpool_limits
+from workloads import ratings, surprise_trainset
+
+import rankknn_lite as rk
+
+
+def race(*runs: Callable[[], Any], rounds: int = 3) -> list[tuple[float, Any]]:
+    """Return the best time and the result of each function. The first round also warms up."""
+    best = [(np.inf, None)] * len(runs)
+    for _ in range(rounds):
+        for index, run in enumerate(runs):
+            start = time.perf_counter()
+            result = run()
+            best[index] = (min(best[index][0], time.perf_counter() - start), result)
+    return best
+
+
+def line(
+    workload: str, ours: float, peer: str, theirs: float, target: float, **more: float
+) -> dict:
+    """Describe one comparison, and print it."""
+    row = {"workload": workload, "ours (s)": ours, "peer": peer, "peer (s)": theirs}
+    row |= {"ratio": theirs / ours, "target": target, "met": theirs / ours >= target, **more}
+    print(f"{workload}: {theirs / ours:.1f}x {peer}", flush=True)
+    return row
+
+
+@numba.njit
+def hyper_corr_loop(x: np.ndarray, y: np.ndarray, ends: np.ndarray, tied: bool) -> np.ndarray:
+    """Run hyper-corr at its best: compiled loop, aligned and presorted pairs, no p-values."""
+    taus = np.empty(len(ends) - 1)
+    for k in range(len(taus)):
+        a, b = x[ends[k] : ends[k + 1]], y[ends[k] : ends[k + 1]]
+        if tied:
+            taus[k] = kendalltau_ties(a, b, len(a), False)[0]
+        else:
+            taus[k] = kendalltau_noties(a, b, len(a), False)[0]
+    return taus
+
+
+def untied_share(levels: np.ndarray) -> float:
+    """Return the share of pairs that are not tied, which converts tau-b into tau-a."""
+    counts = np.bincount(levels)
+    return 1 - (counts @ (counts - 1)) / (len(levels) * (len(levels) - 1))
+
+
+def kendall_line(workload: str, rankings: rk.Rankings, target: float, sample: int) -> dict:
+    """Compare all-pairs Kendall distances with hyper-corr, scipy and pandas."""
+    n = len(rankings)
+    all_pairs = n * (n - 1) / 2
+    table = rankings.dense(rankings.levels)
+    rng = np.random.default_rng(0)
+    pairs, xs, ys = [], [], []
+    for _ in range(sample):
+        i, j = rng.choice(n, 2, replace=False)
+        x, y = table[[i, j]][:, ~np.isnan(table[i] + table[j])].astype(np.int32)
+        if len(set(x)) > 1 and len(set(y)) > 1:  # the peers get the other pairs for free
+            order = np.argsort(x, kind="stable")
+            pairs.append((i, j)), xs.append(x[order]), ys.append(y[order])
+    x, y, ends = np.concatenate(xs), np.concatenate(ys), np.cumsum([0, *map(len, xs)])
+    tied = bool((rankings.depths < rankings.lengths).any())
+    (ours, distances), (hyper, taus), (scipy, scipy_taus), (pandas, frame) = race(
+        lambda: rk.kendall_distances(rankings),
+        lambda: hyper_corr_loop(x, y.copy(), ends, tied),
+        lambda: [kendalltau(a, b).statistic for a, b in zip(xs[:200], ys[:200], strict=True)],
+        lambda: pd.DataFrame(table[:20].T).corr("kendall", min_periods=2),
+    )
+    to_tau_a = np.sqrt([untied_share(a) * untied_share(b) for a, b in zip(xs, ys, strict=True)])
+    our_taus = 1 - 2 * distances[tuple(np.transpose(pairs))]
+    np.testing.assert_allclose(our_taus, taus * to_tau_a, atol=1e-9)
+    np.testing.assert_allclose(our_taus[:200], scipy_taus * to_tau_a[:200], atol=1e-9)
+    if not tied:
+        np.testing.assert_allclose(1 - 2 * distances[:20, :20], frame, atol=1e-9)
+    others = {
+        "scipy (s)": scipy / 200 * len(pairs) / sample * all_pairs,
+        "pandas (s)": pandas / 190 * all_pairs,
+    }
+    return line(workload, ours, "hyper-corr", hyper / sample * all_pairs, target, **others)
+
+
+def anchor_lines(n: int = 5000, sample: int = 1000) -> list[dict]:
+    """Compare anchor distances with scipy, and with numpy where features are missing."""
+    all_pairs = n * (n - 1) / 2
+    full = rk.kendall_distances(rk.simulate(n, 100, rng=0).rankings)
+    (ours, distances), (theirs, sums) = race(
+        lambda: rk.anchor_distances(full), lambda: pdist(full[:sample], "cityblock")
+    )
+    without_selves = (squareform(sums) - 2 * full[:sample, :sample]) / (n - 2)
+    np.testing.assert_allclose(distances[:sample, :sample], without_selves, atol=1e-6)
+    rows = [line(f"anchors, n = {n}", ours, "scipy pdist", theirs / len(sums) * all_pairs, 6)]
+
+    gappy = rk.kendall_distances(rk.simulate(n, 100, p=0.15, rng=0).rankings)
+    np.fill_diagonal(gappy, np.nan)
+    (ours, distances), (theirs, means) = race(
+        lambda: rk.anchor_distances(gappy),
+        lambda: [np.nanmean(np.abs(gappy - row), axis=1) for row in gappy[:4]],
+    )
+    np.testing.assert_allclose(distances[:4], means, atol=1e-6)
+    return [*rows, line("the same with NaN", ours, "numpy", theirs / (4 * n) * all_pairs, 50)]
+
+
+def surprise_line(rankings: rk.Rankings) -> dict:
+    """Compare both of our matrices with Surprise's one."""
+    peer = surprise.KNNBasic(sim_options={"name": "cosine"}, verbose=False)
+    peer.trainset = surprise_trainset(rankings)
+    (ours, _), (theirs, _) = race(
+        lambda: rk.anchor_distances(rk.kendall_distances(rankings)),
+        peer.compute_similarities,
+        rounds=2,
+    )
+    return line("1M ratings, Kendall plus anchors", ours, "Surprise cosine", theirs, 1)
+
+
+def thread_line(workload: str, run: Callable[[], np.ndarray]) -> dict:
+    """Compare two threads with one."""
+
+    def on(threads: int) -> np.ndarray:
+        numba.set_num_threads(threads)
+        return run()
+
+    (two, first), (one, second) = race(partial(on, 2), partial(on, 1))
+    np.testing.assert_array_equal(first, second)
+    return line(f"two threads, {workload}", two, "one thread", one, 1.7)
+
+
+def main() -> None:
+    """Print the table."""
+    numba.set_num_threads(1)
+    threadpool_limits(1)
+    rows = []
+    for n, m, p, target, sample in [
+        (1200, 6000, 1.0, 15, 2000),
+        (1200, 6000, 0.3, 8, 5000),
+        (1200, 6000, 0.1, 5, 10000),
+        (5000, 100, 1.0, 50, 20000),
+        (5000, 10, 1.0, 15, 50000),
+    ]:
+        rankings = rk.simulate(n, m, p=p, rng=0).rankings
+        rows.append(kendall_line(f"n = {n}, m = {m}, p = {p:g}", rankings, target, sample))
+    for levels, target in [(5, 20), (10, 10)]:
+        rankings = ratings(levels=levels)
+        rows.append(kendall_line(f"1M ratings, {levels} levels", rankings, target, 20000))
+    rows += [*anchor_lines(), surprise_line(ratings())]
+    if numba.config.NUMBA_NUM_THREADS > 1:
+        long = rk.simulate(1200, 6000, p=0.3, rng=0).rankings
+        features = rk.kendall_distances(rk.simulate(5000, 100, rng=0).rankings)
+        rows.append(thread_line("Kendall, p = 0.3", partial(rk.kendall_distances, long)))
+        rows.append(thread_line("anchors", partial(rk.anchor_distances, features)))
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format, na_rep=""))
+
+
+if __name__ == "__main__":
+    main()

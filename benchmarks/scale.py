@@ -1,0 +1,106 @@
+"""Measure time and peak memory at large sizes, each in a process of its own, on all threads."""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from workloads import ratings
+
+import rankknn_lite as rk
+from rankknn_lite import experiments
+
+
+def neighbors(n: int, m: int, method: str, agents: Any = None, **options: Any) -> Callable:
+    """Prepare to find ten neighbours."""
+    rk.fit(rk.simulate(300, m, rng=0).rankings.take(slice(20)), method, **options).neighbors()
+    rankings = rk.simulate(n, m, rng=0).rankings
+    return lambda: rk.fit(rankings, method, **options).neighbors(10, agents)
+
+
+def latent(millions: float) -> Callable:
+    """Prepare to fit the default method, with selection, and to predict for one agent."""
+    rankings = ratings(int(6000 * millions), size=int(1e6 * millions))
+    return lambda: rk.fit(rankings).scores([0])
+
+
+def reading(path: Path) -> Callable:
+    """Prepare to read a file."""
+    return partial(rk.read, path)
+
+
+def write_ratings(folder: Path, size: int) -> list[Path]:
+    """Write the same ratings as MovieLens and as Netflix files, with Netflix's proportions."""
+    rng, movies = np.random.default_rng(0), 17_770
+    paths = [folder / name for name in ("ratings.csv", "ratings.dat", "combined_data_1.txt")]
+    with paths[0].open("w") as csv, paths[1].open("w") as dat, paths[2].open("w") as netflix:
+        csv.write("userId,movieId,rating,timestamp\n")
+        for movie in range(1, movies + 1):
+            users = rng.choice(size // 200, -(-size // movies), replace=False).tolist()
+            pairs = list(zip(users, rng.integers(1, 6, len(users)).tolist(), strict=True))
+            text = "".join(f"{user},{movie},{stars},{10**9 + user}\n" for user, stars in pairs)
+            csv.write(text)
+            dat.write(text.replace(",", "::"))
+            netflix.write(f"{movie}:\n" + "".join(f"{u},{s},2005-09-06\n" for u, s in pairs))
+    return paths
+
+
+def timed(prepare: Callable[[], Callable]) -> tuple[float, float]:
+    """Return the seconds of the prepared work, and the whole process's peak in GB."""
+    work, start = prepare(), time.perf_counter()
+    work()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return time.perf_counter() - start, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def measure(name: str, prepare: Callable, *arguments: Any, **options: Any) -> None:
+    """Print one measurement."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        seconds, peak = pool.submit(timed, partial(prepare, *arguments, **options)).result()
+    print(f"{name:<58} {seconds:7.1f} s {peak:6.2f} GB", flush=True)
+
+
+def sampling_loss() -> None:
+    """Print what sampled anchors lose against all anchors."""
+    rows = []
+    for m, seed in np.ndindex(2, 3):
+        population = rk.simulate(2000, [100, 2000][m], rng=seed)
+        exact = experiments.find_neighbors(population, "anchor", 10)
+        for anchors in (32, 128, 512, 2000):
+            found = experiments.find_neighbors(population, "anchor", 10, anchors=anchors)
+            recall = (found[:, :, None] == exact[:, None]).any(axis=2).mean()
+            error = experiments.neighbor_errors(population, found).mean()
+            rows.append((len(population.items), anchors, recall, error))
+    table = pd.DataFrame(rows, columns=["m", "anchors", "recall@10", "neighbour error"])
+    print(table.groupby(["m", "anchors"]).mean().round(4))
+
+
+def main(millions: int = 10) -> None:
+    """Run everything, reading files of so many million ratings."""
+    measure(
+        "anchor, n = 50,000, m = 100, 512 anchors", neighbors, 50_000, 100, "anchor", anchors=512
+    )
+    measure("the same for one agent", neighbors, 50_000, 100, "anchor", [0], anchors=512)
+    measure("the same for one agent, all anchors", neighbors, 50_000, 100, "anchor", [0])
+    measure("kt, n = 50,000, m = 100", neighbors, 50_000, 100, "kt")
+    measure("the same for one agent", neighbors, 50_000, 100, "kt", [0])
+    for n, m in [(500, 2000), (5000, 2000), (500, 20_000), (1200, 6000)]:
+        measure(f"anchor, n = {n:,}, m = {m:,}", neighbors, n, m, "anchor")
+    for size in (0.25, 1, 2):
+        measure(f"latent, {size} million ratings", latent, size)
+    with tempfile.TemporaryDirectory() as folder:
+        for path in write_ratings(Path(folder), millions * 10**6):
+            measure(f"read {millions} million ratings from {path.name}", reading, path)
+    sampling_loss()
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
