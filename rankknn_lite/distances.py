@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rankknn_lite._checks import fits_in_memory
-from rankknn_lite._kernels.anchor import anchor_block, profiles
+from rankknn_lite._kernels.anchor import Profiles, anchor_block
 from rankknn_lite._kernels.kendall import kendall_block
 from rankknn_lite.rankings import Rankings, require_rankings
 
@@ -61,7 +61,8 @@ def anchor_distances(features: Any) -> np.ndarray:
     fits_in_memory(f"anchor distances of {n:,} x {n:,} agents", 17 * n * n, _IN_BLOCKS)
     if np.isinf(features).any():
         raise ValueError("features must be finite, or NaN where undefined")
-    everyone = profiles(features, 1.0, np.full(n, -1))
+    everyone = Profiles.blank(np.full(n, -1), n)
+    everyone.put(0, 0, features, lambda rows: 1)
     np.fill_diagonal(everyone.weights, 0)
     distances = anchor_block(everyone, everyone)
     np.fill_diagonal(distances, 0)

@@ -3,21 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from rankknn_lite._checks import fits_in_memory
-from rankknn_lite._kernels.anchor import Profiles, anchor_block, profiles
+from rankknn_lite._kernels.anchor import Profiles, anchor_block
 from rankknn_lite._kernels.kendall import kendall_block
 from rankknn_lite._kernels.runtime import progress, spans, threaded
 from rankknn_lite.rankings import Rankings
 
 HALF_TRUST = 25  # the overlap at which a distance gets half its full weight
 BLOCK_CELLS = 16_000_000
-_KEPT_FEATURES = 80_000_000  # 640 MB with their weights; the rest are computed again when needed
+_KEPT_FEATURES = 80_000_000  # 640 MB with their weights; more are computed anew for each block
 
 
 class Query(NamedTuple):
@@ -52,7 +53,13 @@ class KendallMetric:
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
         distance, overlap = kendall_block(query.rankings, self.rankings)
-        return 0.5 + (distance - 0.5) * trust(overlap) if self.shrink else distance
+
+        def pull(rows: slice) -> None:
+            distance[rows] = 0.5 + (distance[rows] - 0.5) * trust(overlap[rows])
+
+        if self.shrink:
+            threaded(pull, spans(len(distance), 250_000 / len(self.rankings)))
+        return distance
 
 
 class AnchorMetric:
@@ -64,30 +71,48 @@ class AnchorMetric:
         self.anchors = rankings if count == n else rankings.take(anchor_rows)
         self.column_of = np.full(n + 1, -1)  # the extra place answers for a newcomer's row, -1
         self.column_of[anchor_rows] = np.arange(count)
-        self.blocks = spans(n, BLOCK_CELLS / count)
-        self.kept: dict[int, Profiles] = {}
 
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
-        whole = query.rankings is self.rankings and len(self.blocks) == 1
-        mine = self._block(self.blocks[0]) if whole else self._profiles(query)
-        distances = np.empty((len(query.rows), len(self.rankings)))
-        for span in progress(self.blocks, "anchor distances"):
-            # Six decimals are what single precision supports; beyond them, equal would not tie.
-            np.round(anchor_block(mine, self._block(span)), 6, out=distances[:, span])
-        return distances
+        n, count = len(self.rankings), len(self.anchors)
+        if n * count <= _KEPT_FEATURES:
+            mine = self._kept
+            if query.rankings is not self.rankings:
+                mine = mine.part(query.rows) if (query.rows >= 0).all() else self._profiles(query)
+            distances = anchor_block(mine, self._kept)
+        else:
+            mine, everyone = self._profiles(query), Query(self.rankings, np.arange(n))
+            distances = np.empty((len(query.rows), n))
+            for span in progress(spans(n, BLOCK_CELLS / count), "anchor distances"):
+                distances[:, span] = anchor_block(mine, self._profiles(everyone.part(span)))
+        # Six decimals are what single precision supports; beyond them, equal would not tie.
+        return distances.round(6, out=distances)
 
-    def _block(self, span: slice) -> Profiles:
-        if span.start in self.kept:
-            return self.kept[span.start]
-        block = self._profiles(Query(self.rankings, np.arange(len(self.rankings))).part(span))
-        if span.stop * len(self.anchors) <= _KEPT_FEATURES:
-            self.kept[span.start] = block
-        return block
+    @cached_property
+    def _kept(self) -> Profiles:
+        n = len(self.rankings)
+        if self.anchors is not self.rankings:
+            return self._profiles(Query(self.rankings, np.arange(n)))
+        # With all agents as anchors the features are symmetric, so half the blocks suffice.
+        profiles = Profiles.blank(np.arange(n), n)
+        blocks = [(span.start, self.rankings.take(span)) for span in spans(n, BLOCK_CELLS**0.5)]
+        for (top, a), (left, b) in combinations_with_replacement(blocks, 2):
+            features, overlap = kendall_block(a, b)
+            self._put(profiles, top, left, features, overlap)
+            if top != left:
+                self._put(profiles, left, top, features.T, overlap.T)
+        return profiles
 
     def _profiles(self, query: Query) -> Profiles:
-        features, overlap = kendall_block(query.rankings, self.anchors)
-        return profiles(features, trust(overlap) if self.shrink else 1, self.column_of[query.rows])
+        profiles = Profiles.blank(self.column_of[query.rows], len(self.anchors))
+        for span in spans(len(query.rows), BLOCK_CELLS / len(self.anchors)):
+            self._put(
+                profiles, span.start, 0, *kendall_block(query.part(span).rankings, self.anchors)
+            )
+        return profiles
+
+    def _put(self, profiles: Profiles, top: int, left: int, features: Any, overlap: Any) -> None:
+        profiles.put(top, left, features, lambda rows: trust(overlap[rows]) if self.shrink else 1)
 
 
 @dataclass

@@ -116,15 +116,22 @@ class Rankings:
 
         The scores are kept as `ratings` if `rated`.
         """
-        rows, columns = np.asarray(rows, np.int32), np.asarray(columns, np.int32)
-        scores = np.asarray(scores, float)
-        keys, distinct = pd.factorize(-scores, sort=True)
+        rows = np.asarray(rows, np.int32)
+        keys, distinct = pd.factorize(-np.asarray(scores, float), sort=True)
+        # One integer per entry holds its row, score and column, because plain sorting is fastest.
         keys += rows * np.int64(len(distinct))
-        order = np.argsort(rows * np.int64(len(items)) + columns)
-        order = order[np.argsort(keys[order], kind="stable")]
+        meanings = None
+        if len(agents) * len(distinct) * len(items) >= 2**63:
+            meanings, keys = np.unique(keys, return_inverse=True)
+        keys *= len(items)
+        keys += np.asarray(columns, np.int32)
+        keys.sort()
+        indices = (keys % len(items)).astype(np.int32)
+        keys //= len(items)
+        keys = keys if meanings is None else meanings[keys]
         indptr = _offsets(np.bincount(rows, minlength=len(agents)))
-        levels = _levels(keys[order], indptr)
-        return cls(agents, items, indptr, columns[order], levels, scores[order] if rated else None)
+        ratings = -distinct[keys % len(distinct)] if rated else None
+        return cls(agents, items, indptr, indices, _levels(keys, indptr), ratings)
 
     def __len__(self) -> int:
         return len(self.agents)

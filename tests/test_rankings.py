@@ -27,6 +27,15 @@ def test_subsets_equal_rankings_built_from_the_subset(table):
         np.testing.assert_array_equal(getattr(kept, part), getattr(expected, part))
 
 
+def test_entries_whose_combined_key_would_overflow():
+    agents, items = pd.RangeIndex(2**21), pd.RangeIndex(2**31 - 1)
+    scores = np.random.default_rng(0).random(5000)
+    columns = len(items) - 1 - np.arange(5000)
+    rankings = rk.Rankings.from_entries(agents, items, [len(agents) - 1] * 5000, columns, scores)
+    assert rankings.indices.tolist() == columns[np.argsort(-scores)].tolist()
+    assert rankings.ratings.tolist() == sorted(scores, reverse=True)
+
+
 def test_orders_round_trip_and_cannot_be_changed():
     orders = {"u": ["a", {"b", "c"}, "d"], ("v", 1): [3, "a"], "empty": []}
     rankings = rk.Rankings.from_orders(orders)

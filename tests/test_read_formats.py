@@ -8,7 +8,7 @@ from oracles import CLEAN
 
 import rankknn_lite as rk
 from rankknn_lite import datasets
-from rankknn_lite.readers import observations
+from rankknn_lite.readers import bulk, observations
 
 NAMES = "".join(f"# ALTERNATIVE NAME {k}: {name}\n" for k, name in enumerate("abcd", 1))
 PREFLIB = (
@@ -50,6 +50,15 @@ def test_film_ratings(name, text, write):
     rankings = rk.read(write(text, name))
     assert [rankings.order(agent) for agent in "78"] == [["1", "2"], ["2", "1"]]
     assert rankings.ratings.tolist() == [5, 3, 4, 1]
+
+
+@pytest.mark.parametrize(("name", "text"), [("x.txt", NETFLIX), ("x.csv", CLEAN)])
+def test_chunk_boundaries_change_neither_results_nor_line_numbers(name, text, write, monkeypatch):
+    whole = rk.read(write(text, name)).to_frame()
+    monkeypatch.setattr(bulk, "_CHARACTERS", 16)
+    assert rk.read(write(text, name)).to_frame().equals(whole)
+    with pytest.raises(rk.InputError, match=f"line {len(text.splitlines()) + 3}: 'bad'"):
+        rk.read(write(text + "\n  \n9,bad,bad\n", name))
 
 
 def test_a_netflix_folder(write, tmp_path):

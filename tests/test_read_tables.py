@@ -12,6 +12,7 @@ from hypothesis import given
 from oracles import CLEAN
 
 import rankknn_lite as rk
+from rankknn_lite.readers import grids
 
 ORDERS = {"u": list("abc"), "v": list("abc"), "w": list("acb"), "x": list("cba")}
 WIDE = "user,a,b,c\nu,5,3.5,1\nv,4,3,2\nw,5,1,2.5\nx,1,2,4\n"
@@ -45,6 +46,10 @@ SAME = {
     "separator hint": ("sep=|\n" + CLEAN.replace(",", "|"), {}),
     "utf-16": (CLEAN.encode("utf-16"), {}),
     "trailing commas": (HEADER + "\n" + ",\n".join(LINES) + ",\n", {}),
+    "quoted after a space": (
+        each_line(CLEAN, lambda line: '"' + line.replace(",", '", "') + '"'),
+        {},
+    ),
     "padded": (CLEAN.replace(",", " , "), {}),
     "repeated header": ("\n".join([HEADER, *LINES[:4], "", HEADER, *LINES[4:]]), {}),
     "other columns": (each_line(CLEAN, lambda line: "n," + ",".join(line.split(",")[::-1])), {}),
@@ -84,6 +89,15 @@ def test_compressed_and_typed_files(write, tmp_path):
     frame.to_parquet(tmp_path / "r.parquet")
     for path in [*paths, *(tmp_path / f"r.{s}" for s in ["csv.zip", "xlsx", "parquet"])]:
         assert orders(rk.read(path)) == ORDERS
+
+
+def test_a_parquet_index_runs_on_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(grids, "_FRAME_ROWS", 2)
+    pd.DataFrame({"a": [1, 2, 3], "b": 2.5}, pd.RangeIndex(10, 40, 10)).to_parquet(
+        tmp_path / "w.pq"
+    )
+    expected = {"10": ["b", "a"], "20": ["b", "a"], "30": ["a", "b"]}
+    assert orders(rk.read(tmp_path / "w.pq", **HIGHER)) == expected
 
 
 def test_data_frames_keep_their_labels():

@@ -7,6 +7,7 @@ Loading the numbers costs more than the arithmetic, so the loop compares four ro
 time, in float32, and uses every loaded number several times.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,18 +26,30 @@ class Profiles(NamedTuple):
     weights: np.ndarray
     own: np.ndarray
 
+    @classmethod
+    def blank(cls, own: np.ndarray, anchors: int) -> "Profiles":
+        """Make room for the agents with the given `own` columns."""
+        # Rows that start on a cache line and fill whole vectors spare the loop its ragged ends.
+        shape = 2, len(own), -(-anchors // 16) * 16
+        spare = np.zeros(np.prod(shape) + 16, np.float32)
+        values, weights = spare[-spare.ctypes.data % 64 // 4 :][: np.prod(shape)].reshape(shape)
+        return cls(values, weights, own.astype(np.int64))
 
-def profiles(features: np.ndarray, weights: Any, own: np.ndarray) -> Profiles:
-    """Lay features out for the kernel, with a weight of zero in place of NaN."""
-    n, anchors = features.shape
-    # Rows that start on a cache line and fill whole vectors spare the loop its ragged ends.
-    width = -(-anchors // 16) * 16
-    spare = np.zeros(2 * n * width + 16, np.float32)
-    values, trust = spare[-spare.ctypes.data % 64 // 4 :][: 2 * n * width].reshape(2, n, width)
-    defined = ~np.isnan(features)
-    np.copyto(values[:, :anchors], features, where=defined, casting="unsafe")
-    np.copyto(trust[:, :anchors], weights, where=defined, casting="unsafe")
-    return Profiles(values, trust, own.astype(np.int64))
+    def part(self, rows: Any) -> "Profiles":
+        """Return some of the agents."""
+        return Profiles(*(array[rows] for array in self))
+
+    def put(self, top: int, left: int, features: np.ndarray, weights: Callable) -> None:
+        """Store a block of features. `weights` maps a slice of its rows to theirs; NaN gets 0."""
+
+        def store(rows: slice) -> None:
+            block = features[rows]
+            cells = slice(top + rows.start, top + rows.stop), slice(left, left + block.shape[1])
+            defined = block == block
+            self.values[cells] = np.where(defined, block, 0)
+            self.weights[cells] = defined * weights(rows)
+
+        threaded(store, spans(len(features), 250_000 / max(features.shape[1], 1)))
 
 
 @inline
@@ -109,7 +122,7 @@ def anchor_block(a: Profiles, b: Profiles) -> np.ndarray:
 
     def compare(task: tuple[slice, slice]) -> None:
         rows, columns = task
-        block = _tile(tuple(part[rows] for part in a), tuple(part[columns] for part in b))
+        block = _tile(tuple(a.part(rows)), tuple(b.part(columns)))
         if mirror and rows == columns:
             block = np.triu(block) + np.triu(block, 1).T
         distances[rows, columns] = block

@@ -18,6 +18,8 @@ from rankknn_lite.rankings import Rankings, locate
 from rankknn_lite.readers import read_described
 from rankknn_lite.readers.options import CHOICES, Options
 
+_EXACT_UP_TO = 9000  # agents; evaluate fits many times, and exact anchors would take minutes
+
 
 def add_to(commands: Any) -> None:
     """Add the three commands to a parser's subcommands."""
@@ -123,8 +125,9 @@ def _evaluate(rankings: Rankings, arguments: Namespace) -> pd.DataFrame:
     if arguments.anchors is not None:
         options["anchors"] = arguments.anchors
     methods = arguments.method or METHODS
-    if "anchor" in methods and arguments.anchors is None and len(rankings) > 10_000:
-        print("note: with so many agents, --anchors 512 is much faster", file=sys.stderr)
+    if "anchor" in methods and arguments.anchors is None and len(rankings) > _EXACT_UP_TO:
+        options["anchors"] = 512
+        print(f"note: sampling 512 anchors; --anchors {len(rankings)} uses all", file=sys.stderr)
     scores = held_out_scores(
         rankings, methods, splits=arguments.splits, rng=arguments.seed, **options
     )

@@ -1,6 +1,7 @@
 """Positions and item biases that make the observed orders most likely."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from rankknn_lite._kernels.likelihood import SMOOTHING, loss_and_gradient
-from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._kernels.runtime import progress, spans, threaded
 from rankknn_lite.completion import popularity
 from rankknn_lite.holdout import shuffled
 from rankknn_lite.rankings import Rankings
@@ -115,11 +116,14 @@ def fit_geometry(
     counts = np.concatenate([np.repeat(rankings.lengths / d, d), shares])[:free]
     scale = 1 / np.sqrt(0.3 * counts + precisions)
 
+    ticks = progress(count(), "fitting the map")
+
     def unpack(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         values = np.concatenate([scaled * scale, initial[free:]])
         return values[:cut].reshape(-1, d), values[cut:].reshape(-1, d + 1)
 
     def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+        next(ticks)
         loss, *gradients = likelihood(*unpack(scaled))
         values = scaled * scale
         gradient = np.concatenate([g.ravel() for g in gradients])[:free] + precisions * values

@@ -1,5 +1,6 @@
 """The fitted models that users hold, and `fit`, which makes them."""
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -110,6 +111,9 @@ def fit(
         known = as_positions("positions", positions)[label_order(rankings.agents)]
         metric = partial(PositionMetric, positions=known)
     elif method == "anchor":
+        if anchors is None and n > 10_000:
+            advice = "anchors=512 (--anchors 512) is far faster"
+            warnings.warn(f"exact anchors are slow for {n:,} agents; {advice}", stacklevel=2)
         rows = np.sort(rng.permutation(n)[:anchors])
         metric = partial(AnchorMetric, shrink=shrink, anchor_rows=rows)
     else:

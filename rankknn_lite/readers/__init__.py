@@ -11,13 +11,13 @@ from typing import Any
 import pandas as pd
 
 from rankknn_lite._checks import one_of
-from rankknn_lite._kernels.runtime import progress, spans
+from rankknn_lite._kernels.runtime import progress
 from rankknn_lite.rankings import Rankings
 from rankknn_lite.readers import grids, preflib, ratings
 from rankknn_lite.readers.observations import Observations
 from rankknn_lite.readers.options import MAX_BYTES, InputError, Options, refuse_above
 from rankknn_lite.readers.tables import read_column, read_table
-from rankknn_lite.readers.text import as_text, load
+from rankknn_lite.readers.text import load, text_opener
 
 
 def read(source: str | os.PathLike | pd.DataFrame, **options: Any) -> Rankings:
@@ -71,7 +71,7 @@ def read_described(
         one_of("an option", name, [field.name for field in fields(Options)])
     if isinstance(source, pd.DataFrame):
         found = Observations("DataFrame", Options(**options))
-        read_table(grids.frame_rows(source.iloc[s] for s in spans(len(source), 65_536)), found)
+        read_table(grids.frame_grid(source), found)
     elif isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         found = Observations(str(path), Options(**options))
@@ -103,22 +103,23 @@ def read_positions(path: str | os.PathLike, **options: Any) -> pd.Series:
 def _read_file(path: Path, found: Observations, collect: Callable = read_table) -> None:
     data, suffix = load(path)
     if suffix in (".xlsx", ".xlsm"):
-        return collect(grids.workbook_rows(data, found.name, found.options.sheet), found)
+        return collect(
+            grids.Grid(grids.workbook_rows(data, found.name, found.options.sheet)), found
+        )
     if suffix in (".parquet", ".pq"):
-        return collect(grids.parquet_rows(data, found.name), found)
+        return collect(grids.parquet_grid(data, found.name), found)
     if suffix in (".xls", ".ods", ".sav", ".dta", ".json"):
         raise InputError(f"{path}: {suffix} files are not read; save it as CSV, xlsx or Parquet")
-    text = as_text(data, found.name, found.options.encoding)
-    head = "".join(islice(text, grids.PREVIEW))
+    reopen = text_opener(data, found.name, found.options.encoding)
+    head = "".join(islice(reopen(), grids.PREVIEW))
     first = head.strip().partition("\n")[0].strip()
-    text.seek(0)
     if suffix in preflib.SUFFIXES or re.search("^# NUMBER ALTERNATIVES:", head, re.M):
-        return preflib.read_preflib(text, found)
+        return preflib.read_preflib(reopen(), found)
     if ratings.NETFLIX.fullmatch(first):
-        return ratings.read_netflix(text, found.name, found)
+        return ratings.read_netflix(reopen(), found.name, found)
     if match := ratings.MOVIELENS.fullmatch(first):
-        return ratings.read_movielens(text, match[1], found)
-    return collect(grids.text_rows(text, found.name), found)
+        return ratings.read_movielens(reopen(), match[1], found)
+    return collect(grids.text_grid(reopen, found.name), found)
 
 
 def _read_folder(folder: Path, found: Observations) -> None:
@@ -128,5 +129,5 @@ def _read_folder(folder: Path, found: Observations) -> None:
         raise InputError(f"{folder}: {problem}; name the file to read")
     refuse_above(found.name, sum(file.stat().st_size for file in files), MAX_BYTES, "bytes")
     for file in progress(files, "reading"):
-        text = as_text(load(file)[0], str(file), found.options.encoding)
+        text = text_opener(load(file)[0], str(file), found.options.encoding)()
         ratings.read_netflix(text, str(file), found)

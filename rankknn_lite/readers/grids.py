@@ -5,13 +5,15 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from rankknn_lite._checks import suggest
+from rankknn_lite._kernels.runtime import spans
+from rankknn_lite.readers.bulk import Chunk, Irregular, frame_chunks, frame_columns, text_chunks
 from rankknn_lite.readers.options import (
     MAX_OBSERVATIONS,
     MAX_WORKBOOK_BYTES,
@@ -22,10 +24,22 @@ from rankknn_lite.readers.options import (
 
 Rows: TypeAlias = Iterator[tuple[int, list[Any]]]
 PREVIEW = 60
+_FRAME_ROWS = 250_000
 
 
-def text_rows(lines: Iterator[str], name: str) -> Rows:
+class Grid(NamedTuple):
+    """A table's rows, and perhaps a faster way to some columns of those under its header.
+
+    `bulk` takes the header's line, its width and the columns, and may raise `Irregular`.
+    """
+
+    rows: Rows
+    bulk: Callable[[int, int, list[int]], Iterator[Chunk]] | None = None
+
+
+def text_grid(reopen: Callable[[], io.TextIOBase], name: str) -> Grid:
     """Split lines at the separator that the first of them share: tab, ``;``, ``|`` or ``,``."""
+    lines = reopen()
     head = list(islice(lines, PREVIEW))
     if any("\0" in line for line in head):
         raise InputError(f"{name}: is not a text table; save it as CSV (UTF-8), xlsx or Parquet")
@@ -40,9 +54,22 @@ def text_rows(lines: Iterator[str], name: str) -> Rows:
         separator, head[0] = head[0][4], "\n"
     if separator == '"':
         raise InputError(f"{at(name, 1)}: a quotation mark cannot separate cells; use commas")
-    reader = csv.reader(
-        chain(head, lines), delimiter=separator, skipinitialspace=separator != " ", strict=True
-    )
+
+    def bulk(header: int, width: int, columns: list[int]) -> Iterator[Chunk]:
+        def plain(block: str) -> str:
+            if f'{separator} "' in block:  # only the csv module looks past the space
+                raise Irregular(header, "")
+            return block
+
+        text = reopen()
+        list(islice(text, header))
+        return text_chunks(text, separator, width, columns, header + 1, plain)
+
+    return Grid(_split(chain(head, lines), separator, name), bulk)
+
+
+def _split(lines: Iterable[str], separator: str, name: str) -> Rows:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=True)
     start = 1
     try:
         for row in reader:
@@ -102,32 +129,44 @@ def as_cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def parquet_rows(data: bytes, name: str) -> Rows:
+def parquet_grid(data: bytes, name: str) -> Grid:
     """Read a Parquet file in batches."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        refuse_above(name, file.metadata.num_rows, MAX_OBSERVATIONS, "rows")
-        if not file.metadata.num_rows:
-            return iter([])
-        return frame_rows((batch.to_pandas() for batch in file.iter_batches()), first_line=2)
-    except pa.ArrowException:
-        raise InputError(f"{name}: is not a Parquet file; write it again") from None
+    def frames() -> Iterator[pd.DataFrame]:
+        try:
+            file, done = pq.ParquetFile(pa.BufferReader(data)), 0
+            refuse_above(name, file.metadata.num_rows, MAX_OBSERVATIONS, "rows")
+            index = (file.schema_arrow.pandas_metadata or {}).get("index_columns") or [None]
+            span = index[0] if isinstance(index[0], dict) else {"start": 0, "step": 1, "name": None}
+            for batch in file.iter_batches(_FRAME_ROWS):
+                frame = batch.to_pandas()
+                if isinstance(frame.index, pd.RangeIndex):  # each batch would count from 0
+                    labels = span["start"] + span["step"] * pd.RangeIndex(done, done + len(frame))
+                    frame.index = labels.rename(span["name"])
+                done += len(frame)
+                yield frame
+        except (pa.ArrowException, OSError):
+            raise InputError(f"{name}: is not a Parquet file; write it again") from None
+
+    return _frames_grid(frames, first_line=2)
 
 
-def frame_rows(frames: Iterable[pd.DataFrame], first_line: int = 0) -> Rows:
-    """Read consecutive parts of a data frame; the index is its first column, or columns."""
-    line = first_line
-    for frame in frames:
-        index = frame.index.to_frame(index=False)
-        if isinstance(frame.index, pd.RangeIndex) and frame.index[0] == 0:
-            index += line - first_line  # each Parquet batch counts from 0 again
-        if line == first_line:
-            names = [n if n is not None and n not in frame else "" for n in frame.index.names]
-            yield line - 1, [*names, *frame.columns.tolist()]
-        columns = [column for part in (index, frame) for _, column in part.items()]
-        cells = [column.astype(object).where(column.notna(), "").tolist() for column in columns]
-        yield from enumerate(map(list, zip(*cells, strict=True)), line)
-        line += len(frame)
+def frame_grid(frame: pd.DataFrame) -> Grid:
+    """Read a data frame; the index is its first column, or columns."""
+    return _frames_grid(lambda: (frame.iloc[part] for part in spans(len(frame), _FRAME_ROWS)), 0)
+
+
+def _frames_grid(frames: Callable[[], Iterator[pd.DataFrame]], first_line: int) -> Grid:
+    def rows() -> Rows:
+        line = first_line
+        for frame in frames():
+            if line == first_line:
+                names = [n if n is not None and n not in frame else "" for n in frame.index.names]
+                yield line - 1, [*names, *frame.columns.tolist()]
+            cells = [c.astype(object).where(c.notna(), "").tolist() for c in frame_columns(frame)]
+            yield from enumerate(map(list, zip(*cells, strict=True)), line)
+            line += len(frame)
+
+    return Grid(rows(), lambda header, width, columns: frame_chunks(frames(), columns, first_line))

@@ -33,6 +33,7 @@ def plain(cell: Any) -> str:
 class Header:
     """A header row, with the first rows under it to judge its columns by."""
 
+    line: int
     place: str
     cells: list[Any]
     sample: list[list[Any]]
@@ -177,4 +178,4 @@ def find_header(rows: Rows, name: str, options: Options) -> tuple[Header, Rows]:
         start = 0
     (line, cells), below = head[start], head[start + 1 :]
     place = name if name == "DataFrame" else at(name, line)
-    return Header(place, cells, [row for _, row in below], options), chain(below, rows)
+    return Header(line, place, cells, [row for _, row in below], options), chain(below, rows)

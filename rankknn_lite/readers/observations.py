@@ -4,14 +4,16 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import count, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rankknn_lite._kernels.runtime import progress
 from rankknn_lite.rankings import Rankings, as_labels, label_key
+from rankknn_lite.readers.bulk import Chunk
 from rankknn_lite.readers.grids import as_cell
 from rankknn_lite.readers.numbers import parse_values
 from rankknn_lite.readers.options import MAX_OBSERVATIONS, InputError, Options, at, refuse_above
@@ -29,24 +31,37 @@ class Observations:
 
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
-        coders: list[dict[Any, int]] = [defaultdict(count().__next__) for _ in range(3)]
-        self.agents, self.items, self.values = coders
-        self.codes = [array("i") for _ in range(4)]
+        self.clear()
         self.files: list[tuple[int, str]] = [(0, name)]
         self.layout, self.better, self.hint = "", "lower", ""
 
-    def extend(self, cells: Iterable[tuple[int, Any, Any, Any]], file: str | None = None) -> None:
-        """Add (line, agent, item, value) tuples, from another `file` if the input has several."""
-        if file:
-            self.files.append((len(self.codes[0]), file))
-        agents, items, values, cells = self.agents, self.items, self.values, iter(cells)
-        add_line, add_agent, add_item, add_value = (codes.append for codes in self.codes)
-        for line, agent, item, value in islice(cells, MAX_OBSERVATIONS + 1 - len(self.codes[0])):
-            add_line(line)
-            add_agent(agents[agent])
-            add_item(items[item])
-            add_value(values[value])
-        refuse_above(self.name, len(self.codes[0]), MAX_OBSERVATIONS, "observations")
+    def __len__(self) -> int:
+        return len(self.codes[0])
+
+    def clear(self) -> None:
+        """Forget everything collected."""
+        self.coders: list[dict[Any, int]] = [defaultdict(count().__next__) for _ in range(3)]
+        self.agents, self.items, self.values = self.coders
+        self.codes = [array("i") for _ in range(4)]
+
+    def add(self, chunks: Iterable[Chunk]) -> None:
+        """Add columns of agents, items and values."""
+        for lines, columns in progress(chunks, "reading"):
+            refuse_above(self.name, len(self) + len(lines), MAX_OBSERVATIONS, "observations")
+            self.codes[0].frombytes(lines.astype(np.int32).tobytes())
+            for codes, coder, column in zip(self.codes[1:], self.coders, columns, strict=True):
+                local, cells = pd.factorize(column)
+                known = [coder[cell] for cell in [*cells.tolist(), ""]]  # a missing cell is -1
+                codes.frombytes(np.array(known, np.int32)[local].tobytes())
+
+    def extend(self, cells: Iterable[tuple[int, Any, Any, Any]]) -> None:
+        """Add (line, agent, item, value) tuples."""
+
+        def chunks(cells: Iterator[tuple]) -> Iterator[Chunk]:
+            while flat := list(chain.from_iterable(islice(cells, 200_000))):
+                yield np.array(flat[::4]), [pd.Series(flat[k::4], dtype=object) for k in (1, 2, 3)]
+
+        self.add(chunks(iter(cells)))
 
     def declare(self, agents: Iterable[Any] = (), items: Iterable[Any] = ()) -> None:
         """Keep labels even if nothing is observed for them."""

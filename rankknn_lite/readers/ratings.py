@@ -1,8 +1,10 @@
 """The Netflix Prize and MovieLens files that have no header."""
 
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from rankknn_lite.readers.bulk import Chunk, Irregular, text_chunks
 from rankknn_lite.readers.observations import Observations
 from rankknn_lite.readers.options import InputError, at
 
@@ -10,38 +12,38 @@ NETFLIX = re.compile(r"\d+:")
 MOVIELENS = re.compile(r"\d+(::|\t)\d+\1[\d.]+\1\d{9,}")
 
 
-def read_netflix(lines: Iterable[str], name: str, found: Observations) -> None:
+def read_netflix(text: io.TextIOBase, name: str, found: Observations) -> None:
     """Read a ``movie:`` line, then its ``customer,rating,date`` lines, and so on."""
 
-    def cells() -> Iterator[tuple]:
+    def chunks() -> Iterator[Chunk]:
         movie = ""
-        for number, line in enumerate(lines, 1):
-            fields = line.split(",")
-            if len(fields) == 3:
-                yield number, fields[0], movie, fields[1]
-            elif NETFLIX.fullmatch(line.strip()):
-                movie = line.strip()[:-1]
-            elif re.fullmatch(r"\d+(,\d{4}-\d\d-\d\d)?", line.strip()):
-                problem = "no rating here; the qualifying and probe files hold no ratings"
-                raise InputError(f"{at(name, number)}: {problem}, so use the training files")
-            elif line.strip():
-                raise InputError(f"{at(name, number)}: expected customer,rating,date or movie:")
+        padded = text_chunks(
+            text, ",", 3, [0, 1], tidy=lambda block: re.sub(": *\n", ":,,\n", block)
+        )
+        for lines, (first, rating) in padded:
+            heading = first.str.endswith(":").to_numpy(bool)
+            movies = first.where(heading).ffill().fillna(movie)
+            movie, rated = movies.iloc[-1] if len(movies) else movie, ~heading
+            yield lines[rated], [first[rated], movies[rated].str.removesuffix(":"), rating[rated]]
 
     found.layout, found.better = "Netflix Prize", found.options.better or "higher"
-    found.extend(cells(), name)
+    found.files.append((len(found), name))
+    try:
+        found.add(chunks())
+    except Irregular as odd:
+        problem = "expected customer,rating,date or movie:"
+        if re.fullmatch(r"\d+(,\d{4}-\d\d-\d\d)?", odd.text.strip()):
+            problem = "the qualifying and probe files hold no ratings; use the training files"
+        raise InputError(f"{at(name, odd.line)}: {problem}") from None
 
 
-def read_movielens(lines: Iterable[str], separator: str, found: Observations) -> None:
+def read_movielens(text: io.TextIOBase, separator: str, found: Observations) -> None:
     """Read user, movie, rating and timestamp from ``u.data`` or ``ratings.dat``."""
-
-    def cells() -> Iterator[tuple]:
-        for number, line in enumerate(lines, 1):
-            fields = line.split(separator)
-            if len(fields) == 4:
-                yield number, fields[0], fields[1], fields[2]
-            elif line.strip():
-                expected = separator.join(["user", "movie", "rating", "timestamp"])
-                raise InputError(f"{at(found.name, number)}: expected {expected!r}")
-
     found.layout, found.better = "MovieLens", found.options.better or "higher"
-    found.extend(cells())
+    try:
+        found.add(
+            text_chunks(text, "\t", 4, [0, 1, 2], tidy=lambda block: block.replace("::", "\t"))
+        )
+    except Irregular as odd:
+        expected = separator.join(["user", "movie", "rating", "timestamp"])
+        raise InputError(f"{at(found.name, odd.line)}: expected {expected!r}") from None

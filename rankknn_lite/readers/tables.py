@@ -1,12 +1,14 @@
 """Long tables, wide tables and tables of orders."""
 
+import contextlib
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from rankknn_lite.readers.grids import Rows
+from rankknn_lite.readers.bulk import Irregular
+from rankknn_lite.readers.grids import Grid, Rows
 from rankknn_lite.readers.header import Header, find_header, plain
 from rankknn_lite.readers.numbers import NO_ANSWER, is_number
 from rankknn_lite.readers.observations import Observations, clean_label
@@ -18,17 +20,25 @@ _OPERATOR = re.compile(r"(?:(?=\s+[>≻=]\s)|(?<=[^\s>≻=]))\s*([>≻=])(?!\s+[
 _SUMMARY = re.compile("(grand)?totals?|sum|average|mean")
 
 
-def read_table(rows: Rows, found: Observations) -> None:
+def read_table(grid: Grid, found: Observations) -> None:
     """Find the header and the layout, and collect the rows."""
-    header, rows = find_header(rows, found.name, found.options)
-    found.layout = header.layout()
-    reader = {"long": _long, "wide": _wide, "orders": _orders}[found.layout]
-    found.extend(reader(header, _body(header, rows, found.name), found))
+    header, rows = find_header(grid.rows, found.name, found.options)
+    found.layout, body = header.layout(), _body(header, rows, found.name)
+    if found.layout != "long":
+        return found.extend((_wide if found.layout == "wide" else _orders)(header, body, found))
+    agent, item, value = columns = _long_columns(header, found)
+    if grid.bulk and header.names[-1]:
+        with contextlib.suppress(Irregular):
+            found.add(grid.bulk(header.line, len(header.cells), columns))
+            if header.cells[value] not in found.values:  # or else the header is repeated
+                return None
+        found.clear()
+    return found.extend((line, row[agent], row[item], row[value]) for line, row in body)
 
 
-def read_column(rows: Rows, found: Observations) -> None:
+def read_column(grid: Grid, found: Observations) -> None:
     """Collect a table of agents and one number for each."""
-    header, rows = find_header(rows, found.name, found.options)
+    header, rows = find_header(grid.rows, found.name, found.options)
     if len(header.columns) != 2:
         raise header.error("expected two columns, agent and position; delete the others")
     agent, value = sorted(header.columns, key=lambda column: column != header.role("agent"))
@@ -53,7 +63,8 @@ def _body(header: Header, rows: Rows, name: str) -> Rows:
             yield line, row
 
 
-def _long(header: Header, rows: Rows, found: Observations) -> Iterator[tuple]:
+def _long_columns(header: Header, found: Observations) -> list[int]:
+    """Return the columns of agent, item and value, and note which values are better."""
     roles = [header.role(role) for role in ("agent", "item", "value")]
     spare = [column for column in header.columns if column not in roles]
     spare = [column for column in spare if plain(header.names[column]) not in ("date", "time")]
@@ -62,12 +73,12 @@ def _long(header: Header, rows: Rows, found: Observations) -> Iterator[tuple]:
     columns = [column for column in roles if column is not None]
     if len(set(columns)) < 3:
         raise header.error(f"cannot tell the columns {header.names} apart; name {_COLUMNS}")
-    agent, item, value = columns
+    value = columns[2]
     name = plain(header.names[value])
     usual = "lower" if re.fullmatch("(rank|ranking|position)s?", name) else None
     usual = "higher" if re.fullmatch("(rating|score)s?", name) else usual
     found.better = _direction(header, usual, f"column {header.names[value]!r}")
-    return ((line, row[agent], row[item], row[value]) for line, row in rows)
+    return columns
 
 
 def _wide(header: Header, rows: Rows, found: Observations) -> Iterator[tuple]:

@@ -6,6 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +55,13 @@ def _only_member(path: Path) -> tuple[bytes, str]:
         return archive.read(files[0]), Path(files[0].filename).suffix.lower()
 
 
-def as_text(data: bytes, name: str, encoding: str | None) -> io.TextIOWrapper:
-    """Return a stream of lines. Without `encoding`: Unicode, or else Western European Windows."""
+def text_opener(data: bytes, name: str, encoding: str | None) -> Callable[[], io.TextIOWrapper]:
+    """Return a way to open the text: as `encoding`, or as Unicode or Western European Windows."""
     usual = ["utf_8", "utf_16", "utf_32", "cp1252"]
     match = charset_normalizer.from_bytes(
         data, cp_isolation=[encoding] if encoding else usual, threshold=100, language_threshold=2
     ).best()
     if match is None:
         raise InputError(f"{name}: is not text in {encoding or 'UTF-8'}; name its --encoding")
-    return io.TextIOWrapper(io.BytesIO(data), match.encoding.replace("utf_8", "utf-8-sig"))
+    codec = match.encoding.replace("utf_8", "utf-8-sig")
+    return lambda: io.TextIOWrapper(io.BytesIO(data), codec)

@@ -34,7 +34,7 @@ class _Manager(AsyncKernelManager):
 def execute(path: Path, stage: Path, parameters: dict[str, Any], label: str) -> None:
     """Leave the executed copy, the figures and the record of a notebook in `stage`."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    problem = "stopped before its end"
+    problem = ""
     try:
         papermill.execute_notebook(
             path,
@@ -50,12 +50,12 @@ def execute(path: Path, stage: Path, parameters: dict[str, Any], label: str) -> 
     notebook = load(stage / path.name)
     injected = {"injected-parameters", "papermill-error-cell-tag"}
     cells = [c for c in notebook.cells if not injected & set(c.metadata.get("tags", []))]
-    for number, cell in enumerate(cells, 1):
-        state = cell.metadata["papermill"]
-        errors = any(output.output_type == "error" for output in cell.get("outputs", []))
-        if state["status"] != "completed" or errors:
-            first = cell.source.partition("\n")[0]
-            raise NotebookError(f"{path.name} failed in cell {number} ({first}): {problem}")
+    # papermill lets sys.exit(0) pass, and marks a dead kernel's cells as completed.
+    started = [cell for cell in cells if cell.metadata["papermill"]["start_time"]]
+    if problem or any(output.output_type == "error" for output in started[-1].get("outputs", [])):
+        first = started[-1].source.partition("\n")[0]
+        place = f"{path.name} failed in cell {len(started)} ({first})"
+        raise NotebookError(f"{place}: {problem or 'stopped before its end'}")
     if not (stage / f"{path.stem}.json").exists():
         raise NotebookError(f"{path.name} never called report.finish()")
 
