@@ -15,7 +15,7 @@ _AGENT = "user|agent|respondent|response|voter|customer|participant|subject|pers
 _ITEM = "item|movie|film|product|alternative|candidate|option|book|song|object"
 # Each role's usual names, in order of preference.
 _ROLES = {
-    "agent": [f"({_AGENT})s?(id)?|uid", f"({_AGENT})(name|no|number)", "id|name"],
+    "agent": [f"({_AGENT})s?(id)?|uid", f"({_AGENT})(name|no|number)", "id", "name"],
     "item": [f"({_ITEM})s?(id)?|iid", f"({_ITEM})(name|title)|title"],
     "value": ["(rating|score|rank|ranking|position)s?"],
 }
