@@ -12,12 +12,13 @@ from sphinx.cmd.build import main as sphinx_build
 from rankknn_lite.runner.results import stored
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE, SITE = ROOT / "output/site-source", ROOT / "site"
+BUILD, SITE = ROOT / "output/site-build", ROOT / "site"
+SOURCE = BUILD / "source"
 MANUAL = ["claims", "methods", "inputs", "performance", "teaching", "contributing"]
 
 
 def copy_notebook(name: str) -> str:
-    """Copy an executed notebook, with alt texts and folded solutions. Return its title."""
+    """Copy an executed notebook, with alt texts and its routine code folded. Return its title."""
     notebook = nbformat.read(ROOT / "output/notebooks" / name, as_version=4)
     notebook.metadata.pop("widgets", None)
     notebook.cells = [c for c in notebook.cells if "injected-parameters" not in c.metadata.tags]
@@ -29,6 +30,8 @@ def copy_notebook(name: str) -> str:
         elif "solution" in cell.metadata.tags:
             cell.metadata.tags = ["hide-cell"]
             cell.metadata.mystnb = {"code_prompt_show": "Solution", "code_prompt_hide": "Solution"}
+        elif re.match("def draw", cell.source) or "report.claim(" in cell.source:
+            cell.metadata.tags = ["hide-input"]
         for output in cell.get("outputs", []):
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 cell.metadata.mystnb = {"image": {"alt": alt}}
@@ -55,7 +58,7 @@ def toctree(caption: str, pages: list[str]) -> str:
 
 def main() -> int:
     """Lay the sources out as in the repository, so that its links work, and run Sphinx."""
-    for folder in (SOURCE, SITE):
+    for folder in (BUILD, SITE):
         shutil.rmtree(folder, ignore_errors=True)
     for part in ("docs", "figures", "data"):
         shutil.copytree(ROOT / part, SOURCE / part)
@@ -75,8 +78,11 @@ def main() -> int:
     }
     for name, text in pages.items():
         (SOURCE / name).write_text(text, "utf-8")
-    options = ["-q", "-W", "--keep-going", "-c", ROOT / "docs", "-d", SOURCE / ".doctrees"]
-    return sphinx_build([*map(str, [*options, SOURCE, SITE])])
+    options = ["-q", "-W", "--keep-going", "-c", ROOT / "docs", "-d", BUILD / "doctrees"]
+    status = sphinx_build([*map(str, [*options, SOURCE, BUILD / "html"])])
+    if status == 0:
+        shutil.move(BUILD / "html", SITE)
+    return status
 
 
 if __name__ == "__main__":

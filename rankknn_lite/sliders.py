@@ -26,6 +26,8 @@ def explore(draw: Callable[..., tuple], **choices: Sequence[float]) -> ipywidget
             index=min(range(len(values)), key=lambda i: abs(values[i] - defaults[name].default)),
             description=name,
             continuous_update=False,
+            style={"description_width": "7em"},
+            layout={"width": "28em"},
         )
         for name, values in choices.items()
     }

@@ -83,7 +83,7 @@ def collapse_threshold(c: float = 1.0, temperature: float = 1.0) -> float:
 
 
 def expected_anchor_distance(x_i: Any, x_j: Any, c: float = 1.0, temperature: float = 1.0) -> Any:
-    """Return D = E|G_t(x_i) - G_t(x_j)| over a uniform anchor t (Lemma 3). Broadcasts."""
+    """Return `D = E|G_t(x_i) - G_t(x_j)|` over a uniform anchor t (Lemma 3). Broadcasts."""
     t, (x_i, x_j) = _rescale(c, temperature, x_i=x_i, x_j=x_j)
 
     def one_pair(a: float, b: float) -> float:
@@ -103,7 +103,7 @@ def expected_anchor_distance(x_i: Any, x_j: Any, c: float = 1.0, temperature: fl
 
 
 def hoeffding_bound(t: Any, m: Any) -> Any:
-    """Bound P(|NK - G| ≥ t) for `m` shared items (ours: NK is a U-statistic of order two)."""
+    """Bound `P(|NK - G| ≥ t)` for `m` shared items (ours: NK is a U-statistic of order two)."""
     pairs = within("m", m, 0) // 2
     return np.minimum(1, 2 * np.exp(-2 * pairs * within("t", t, 0) ** 2))
 

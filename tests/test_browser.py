@@ -72,8 +72,9 @@ def test_every_slider_redraws_at_both_ends(name, lab, page):
     picture = page.locator("img.widget-image")
     picture.scroll_into_view_if_needed()
     times = []
-    for handle in page.locator(".noUi-handle").all():
-        for key in ("Home", "End"):
+    for number, handle in enumerate(page.locator(".noUi-handle").all()):
+        # Stepping back leaves the sliders apart: two items on one spot draw the same at any noise.
+        for key in ["Home", "End"] + ["ArrowLeft"] * (number == 1):
             before, position = picture.get_attribute("src"), handle.get_attribute("aria-valuenow")
             start = time.perf_counter()
             handle.press(key)

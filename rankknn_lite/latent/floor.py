@@ -9,7 +9,7 @@ from rankknn_lite.simulation import Population
 
 
 def posterior_distances(population: Population, grid: int = 201) -> np.ndarray:
-    """Return E|x_i - x_j| given the rankings, the true item positions and the true model.
+    """Return `E|x_i - x_j|` given the rankings, the true item positions and the true model.
 
     On average, no method that sees only rankings finds closer neighbours than the smallest of
     these. Needs d = 1, uniform positions, and a temperature of at least c / 25.
