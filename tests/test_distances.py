@@ -31,7 +31,7 @@ def test_each_kernel_is_naive_on_ties_and_gaps(design, table, tile, monkeypatch)
 @given(
     m=st.sampled_from([11, 12, 31, 32, 33, 63, 64, 65, 128, 129, 300]),
     levels=st.lists(st.sampled_from([None, 1, 2, 5, 40, 1000]), min_size=2, max_size=4),
-    p=st.sampled_from([0.3, 0.9, 1]),
+    p=st.sampled_from([0.15, 0.3, 0.9, 1]),
 )
 def test_each_kernel_is_naive_at_word_and_stride_edges(design, m, levels, p, monkeypatch):
     monkeypatch.setattr(kendall, "choose", lambda a, b: (design, 8))
@@ -51,6 +51,14 @@ def test_both_sides_of_each_change_of_kernel_are_naive(levels, p):
     for i in changes:
         assert_naive(tables[i - 1])
         assert_naive(tables[i])
+
+
+@pytest.mark.parametrize("p", [0.02, 0.19, 0.21])
+def test_the_walk_is_naive_on_sparse_strict_rankings(p, monkeypatch):
+    monkeypatch.setattr(kendall, "choose", lambda a, b: (walk, 8))
+    table = oracles.random_table(13, 2000, p=p)
+    table[3] = np.nan
+    assert_naive(table)
 
 
 def test_long_rankings_match_scipy_and_do_not_overflow():

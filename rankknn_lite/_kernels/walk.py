@@ -116,17 +116,64 @@ def compare(a: tuple, b: tuple, balance: np.ndarray, overlap: np.ndarray) -> Non
     partners = np.tile(np.arange(width), (height, 1))
     if a is b:
         partners[np.tril_indices(height, -1)] = -1
-    compare_with(a, b, partners, balance, overlap)
+    if _sparse_and_strict(a) and _sparse_and_strict(b):
+        _compare_by_item(a, b, partners, balance, overlap)
+    else:
+        compare_with(a, b, partners, balance, overlap)
     if a is b:
         balance += np.triu(balance, 1).T
         overlap += np.triu(overlap, 1).T
+
+
+def _sparse_and_strict(rows: tuple) -> bool:
+    indptr, indices, levels, m = rows
+    lengths = np.diff(indptr)
+    last = indptr[1:][lengths > 0] - 1
+    return 5 * len(indices) < m * len(lengths) and (levels[last] + 1).sum() == len(indices)
+
+
+@kernel
+def _compare_by_item(
+    a: tuple, b: tuple, partners: np.ndarray, balance: np.ndarray, overlap: np.ndarray
+) -> None:
+    """Lay one agent's paths through all of `b` at once, from each item's list of rankers.
+
+    That touches only shared items, which pays when most of a ranking is not shared.
+    """
+    a_indptr, a_indices, _, m = a
+    b_indptr, b_indices, b_positions, _ = b
+    starts = np.zeros(m + 1, np.int64)
+    for item in b_indices:
+        starts[item + 1] += 1
+    starts = np.cumsum(starts)
+    free, rankers = starts.copy(), np.empty((len(b_indices), 2), np.uint32)
+    for j in range(len(b_indptr) - 1):
+        for entry in range(b_indptr[j], b_indptr[j + 1]):
+            slot = free[b_indices[entry]]
+            rankers[slot, 0], rankers[slot, 1] = j, b_positions[entry]
+            free[b_indices[entry]] += 1
+    longest = np.diff(b_indptr).max()
+    paths = np.empty((len(b_indptr) - 1, longest + _STRIDE), np.int32)
+    words, totals = np.empty(longest // 64 + 1, np.uint64), np.empty(longest // 64 + 1, np.int32)
+    for i in range(len(a_indptr) - 1):
+        steps = np.zeros(len(paths), np.uint32)
+        for item in a_indices[a_indptr[i] : a_indptr[i + 1]]:
+            for slot in range(unsigned(starts[item]), unsigned(starts[item + 1])):
+                ranker = rankers[slot, 0]
+                paths[ranker, steps[ranker]] = rankers[slot, 1]
+                steps[ranker] += 1
+        for j in range(len(paths)):
+            if partners[i, j] >= 0:
+                words[:] = 0
+                overlap[i, j] = steps[j]
+                balance[i, j] = _strict(paths[j], overlap[i, j], words, totals)
 
 
 @kernel
 def compare_with(
     a: tuple, b: tuple, partners: np.ndarray, balance: np.ndarray, overlap: np.ndarray
 ) -> None:
-    """Do the same for each agent i of `a` against the agents ``partners[i]`` of `b`; -1 is none."""
+    """Do as `compare` for agent i of `a` against the agents ``partners[i]`` of `b`; -1 is none."""
     a_indptr, a_indices, a_levels, m = a
     b_indptr, b_indices, b_levels, _ = b
     position_of = np.full(m, -1, np.int32)
