@@ -28,7 +28,7 @@ def peers(n: int) -> dict[str, list[Any]]:
     def similarity(by_user: bool) -> dict[str, Any]:
         return {"name": "pearson_baseline", "user_based": by_user}
 
-    sides = [False, True] if n <= 3000 else [False]  # by user, larger data takes hours
+    sides = [False, True] if n <= 3000 else [False]  # by user, larger data is too slow
     return {
         "SVD": [SVD(reg_all=penalty) for penalty in (0.02, 0.035, 0.05, 0.075, 0.1, 0.15)],
         "KNNBaseline": [KNN(k=k, sim_options=similarity(by)) for by in sides for k in (20, 80)],
