@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rankknn_lite._checks import fits_in_memory
-from rankknn_lite._kernels.runtime import progress, spans, threaded
+from rankknn_lite._kernels.runtime import spans, threaded
 from rankknn_lite._kernels.votes import add_standings
+from rankknn_lite._progress import progress
 from rankknn_lite.rankings import Rankings
 
 PSEUDO_VOTES = 5

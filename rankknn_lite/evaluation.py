@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from rankknn_lite._checks import Seed, generator, one_of, whole, within
-from rankknn_lite._kernels.runtime import progress
+from rankknn_lite._progress import progress
 from rankknn_lite.holdout import METRICS, agent_metrics, sample_pairs, split
 from rankknn_lite.models import OPTIONS, Model, fit
 from rankknn_lite.rankings import Rankings, require_rankings

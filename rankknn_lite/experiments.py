@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from rankknn_lite._checks import Seed, generator, one_of, whole, within
 from rankknn_lite._kernels.kendall import kendall_pairs
-from rankknn_lite._kernels.runtime import progress, spans
+from rankknn_lite._kernels.runtime import spans
+from rankknn_lite._progress import progress
 from rankknn_lite.evaluation import interval
 from rankknn_lite.latent.floor import posterior_distances
 from rankknn_lite.models import OPTIONS, fit

@@ -13,7 +13,8 @@ from scipy.spatial.distance import cdist
 from rankknn_lite._checks import fits_in_memory
 from rankknn_lite._kernels.anchor import Profiles, anchor_block
 from rankknn_lite._kernels.kendall import kendall_block
-from rankknn_lite._kernels.runtime import progress, spans, threaded
+from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._progress import progress
 from rankknn_lite.rankings import Rankings
 
 HALF_TRUST = 25  # the overlap at which a distance gets half its full weight

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from rankknn_lite._checks import Seed, fits_in_memory, generator, one_of, whole, within
-from rankknn_lite._kernels.runtime import progress, spans
+from rankknn_lite._kernels.runtime import spans
+from rankknn_lite._progress import progress
 from rankknn_lite.rankings import Rankings
 
 

@@ -14,6 +14,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def no_progress(monkeypatch):
+    """Progress depends on the clock, and no test's output may."""
+    monkeypatch.setenv("TQDM_DISABLE", "1")
+
+
 @pytest.fixture
 def write(tmp_path):
     def write(content, name="data.csv"):

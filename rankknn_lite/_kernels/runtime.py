@@ -4,14 +4,15 @@ A kernel is serial and releases the GIL. Work is cut into short tasks that write
 of the output, so results do not depend on the thread count and Ctrl-C acts between tasks.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
-from tqdm import tqdm
+
+from rankknn_lite._progress import progress
 
 T = TypeVar("T")
 
@@ -40,11 +41,6 @@ def spans(total: int, step: float) -> list[slice]:
     """Cut ``range(total)`` into slices of `step`."""
     step = max(int(step), 1)
     return [slice(start, min(start + step, total)) for start in range(0, total, step)]
-
-
-def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
-    """Show a bar on stderr once a loop has run for two seconds. ``TQDM_DISABLE=1`` hides it."""
-    yield from tqdm(steps, desc=label, total=total, delay=2, mininterval=0.5, leave=False)
 
 
 def threaded(work: Callable[[T], Any], tasks: Sequence[T], label: str = "computing") -> list[Any]:

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
-from rankknn_lite._kernels.runtime import progress, spans, threaded
+from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._progress import progress
 from rankknn_lite.latent.geometry import singular_vectors
 from rankknn_lite.rankings import Rankings
 

@@ -1,5 +1,6 @@
 """Positions and item biases that make the observed orders most likely."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from rankknn_lite._kernels.likelihood import SMOOTHING, loss_and_gradient
-from rankknn_lite._kernels.runtime import progress, spans, threaded
+from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._progress import progress
 from rankknn_lite.completion import popularity
 from rankknn_lite.holdout import shuffled
 from rankknn_lite.rankings import Rankings
@@ -130,7 +132,8 @@ def fit_geometry(
         return (loss + precisions @ values**2 / 2) / size, gradient * scale / size
 
     options = {"maxiter": max_iter, "maxcor": 5, "ftol": tolerance, "gtol": 1e-6 / size}
-    with threadpool_limits(1):  # threaded BLAS sums in an order that depends on the thread count
+    # Threaded BLAS sums in an order that depends on the thread count.
+    with threadpool_limits(1), closing(ticks):
         result = minimize(
             objective, initial[:free] / scale, jac=True, method="L-BFGS-B", options=options
         )

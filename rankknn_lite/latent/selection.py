@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import minimize
 
-from rankknn_lite._kernels.runtime import progress
+from rankknn_lite._progress import progress
 from rankknn_lite.completion import popularity
 from rankknn_lite.holdout import sample_pairs, validation_split
 from rankknn_lite.latent.factors import fit_factors

@@ -11,7 +11,8 @@ import pandas as pd
 
 from rankknn_lite._checks import fits_in_memory, one_of, suggest, whole
 from rankknn_lite._kernels.kendall import kendall_pairs
-from rankknn_lite._kernels.runtime import progress, spans
+from rankknn_lite._kernels.runtime import spans
+from rankknn_lite._progress import progress
 from rankknn_lite.completion import ballots, copeland, popularity, respect_own_order
 from rankknn_lite.neighbors import BLOCK_CELLS, Metric, Query, nearest
 from rankknn_lite.rankings import Rankings, locate

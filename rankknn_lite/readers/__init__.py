@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from rankknn_lite._checks import one_of
-from rankknn_lite._kernels.runtime import progress
+from rankknn_lite._progress import progress
 from rankknn_lite.rankings import Rankings
 from rankknn_lite.readers import grids, preflib, ratings
 from rankknn_lite.readers.observations import Observations

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankknn_lite._kernels.runtime import progress
+from rankknn_lite._progress import progress
 from rankknn_lite.rankings import Rankings, as_labels, label_key
 from rankknn_lite.readers.bulk import Chunk
 from rankknn_lite.readers.grids import as_cell
