@@ -16,7 +16,6 @@ from workloads import ratings, surprise_trainset
 
 import rankknn_lite as rk
 from rankknn_lite import evaluation, experiments, holdout
-from rankknn_lite.latent.selection import Validation
 
 SVD = partial(surprise.SVD, n_epochs=80, lr_all=0.007, init_std_dev=0.03, random_state=0)
 KNN = partial(surprise.KNNBaseline, verbose=False)
@@ -53,11 +52,11 @@ def one_split(split: tuple[rk.Rankings, rk.Rankings, int]) -> pd.DataFrame:
         method: holdout.agent_metrics(test, rk.fit(train, method, rng=seed).predict(test))
         for method in (*evaluation.METHODS, "popularity")
     }
-    inner = Validation(train.sorted(), 0.2, int(np.random.default_rng(seed).integers(2**32)))
+    # On a large survey our method uses only a sample of this split. Surprise gets all of it.
+    inner_seed = int(np.random.default_rng(seed).integers(2**32))
+    inner = holdout.validation_split(train.sorted(), 0.2, inner_seed)
     for name, candidates in peers(len(train)).items():
-        best = max(
-            candidates, key=lambda a: peer_metrics(a, inner.train, inner.held).accuracy.mean()
-        )
+        best = max(candidates, key=lambda a: peer_metrics(a, *inner).accuracy.mean())
         tables[name] = peer_metrics(best, train, test)
     return pd.concat(tables, names=["method"]).reset_index()
 

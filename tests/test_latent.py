@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import gammaln, logsumexp
+from scipy.stats import norm
 
 import rankknn_lite as rk
 from rankknn_lite import experiments, holdout
-from rankknn_lite.latent import factors
+from rankknn_lite._kernels.gaussian import posteriors
+from rankknn_lite.latent import factors, selection
 from rankknn_lite.latent.floor import posterior_distances
 from rankknn_lite.latent.geometry import Likelihood
 
@@ -47,13 +49,39 @@ def test_the_loss_and_its_gradient(m, levels):
 
 def test_factor_posteriors_are_gaussian_conditioning():
     rng = np.random.default_rng(0)
-    loadings, noise = rng.normal(size=(7, factors.RANK + 1)), rng.uniform(0.5, 1, 7)
-    known = factors.Factors(loadings, factors._moments(loadings, 0), noise)
+    loadings, hints = rng.normal(size=(2, 7, factors.RANK))
+    means, noise, usual = rng.normal(size=7), rng.uniform(0.5, 1, 7), rng.normal(size=factors.RANK)
+    items = np.column_stack([loadings, np.ones(7), means])
+    moments = np.array([np.outer(item, item)[np.triu_indices(len(item))] for item in items])
+    known = factors.Factors(items, moments, noise, hints, usual)
     agent = rk.Rankings.from_scores([[7, 6, 5, 4, np.nan, np.nan, np.nan]])
-    covariance = loadings[:, :-1] @ loadings[:, :-1].T + np.diag(noise)
-    residual = factors._normal_scores(agent) - loadings[:4, -1]
-    expected = loadings[4:, -1] + covariance[4:, :4] @ np.linalg.solve(covariance[:4, :4], residual)
-    np.testing.assert_allclose((known.agents(agent) @ loadings.T)[0, 4:], expected)
+
+    prior = means + loadings @ (hints[:4].sum(axis=0) / np.sqrt(4) - usual)
+    covariance = loadings @ loadings.T + 10 + np.diag(noise)  # 10 is the offset's variance
+    residual = norm.ppf([7 / 8, 5 / 8, 3 / 8, 1 / 8]) - prior[:4]
+    expected = prior[4:] + covariance[4:, :4] @ np.linalg.solve(covariance[:4, :4], residual)
+    np.testing.assert_allclose((known.agents(agent) @ items.T)[0, 4:], expected)
+
+
+def test_the_posterior_kernel_agrees_with_numpy():
+    rng, upper = np.random.default_rng(0), np.triu_indices(5)
+    roots, evidence, prior = rng.normal(size=(4, 5, 3)), rng.normal(size=(4, 5)), rng.random(5)
+    precisions = roots @ roots.transpose(0, 2, 1)
+    covariances = np.linalg.inv(precisions + np.diag(prior))
+    expected = np.einsum("ijk,ik->ij", covariances, evidence)
+    means, moments = posteriors(precisions[:, *upper].copy(), evidence, prior)
+    np.testing.assert_allclose(means, expected)
+    second = covariances + expected[:, :, None] * expected[:, None]
+    np.testing.assert_allclose(moments, second[:, *upper])
+
+
+def test_the_choice_of_items_informs_predictions():
+    """Two camps disagree on a and b, and differ otherwise only in what they care to rank."""
+    camps = [["a", "x", "b"], ["b", "y", "a"]]
+    model = rk.fit(rk.Rankings.from_orders({agent: camps[agent % 2] for agent in range(200)}))
+    knows_x, knows_y = (rk.Rankings.from_orders({"new": [item]}) for item in "xy")
+    assert model.prob(knows_x, "a", "b") > 0.7
+    assert model.prob(knows_y, "a", "b") < 0.3
 
 
 def test_the_floor_predicts_its_own_error():
@@ -100,15 +128,25 @@ def test_a_newcomer_lands_where_its_double_is(population):
     )
 
 
+@pytest.mark.parametrize(
+    ("n", "m", "used"), [(4000, 20, 4000), (20_000, 20, 5000), (900, 300, 900)]
+)
+def test_only_a_large_survey_is_sampled_to_choose_settings(n, m, used):
+    survey = rk.Rankings.from_scores(np.random.default_rng(0).random((n, m)))
+    assert len(selection.Validation(survey, 0.2, 0).train) == pytest.approx(used, rel=0.05)
+
+
 def test_an_unconverged_fit_is_reported(population):
     with pytest.warns(RuntimeWarning, match="not converged.*max_iter"):
         assert not rk.fit(population.rankings, max_iter=1).converged
 
 
-def test_without_personal_signal_it_is_no_worse_than_popularity():
+@pytest.mark.parametrize("per_agent", [5, 9])  # five leave too few for a validation split
+def test_without_personal_signal_it_is_no_worse_than_popularity(per_agent):
     rng = np.random.default_rng(0)
-    stars = (rng.normal(0, 0.5, 300) + rng.normal(size=(1500, 300))).round().clip(-2, 2)
-    sparse = rk.Rankings.from_scores(np.where(rng.random(stars.shape) < 0.03, stars, np.nan))
+    stars = (rng.normal(0, 0.5, 300) + rng.normal(size=(2000, 300))).round().clip(-2, 2)
+    seen = rng.random(stars.shape).argsort(axis=1) < per_agent
+    sparse = rk.Rankings.from_scores(np.where(seen, stars, np.nan))
     assert rk.evaluate(sparse, ["latent"], splits=3)["gain"].iloc[0] > -0.005
 
 

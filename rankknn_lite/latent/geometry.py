@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 from rankknn_lite._kernels.likelihood import SMOOTHING, loss_and_gradient
 from rankknn_lite._kernels.runtime import spans, threaded
 from rankknn_lite._progress import progress
-from rankknn_lite.completion import popularity
 from rankknn_lite.holdout import shuffled
 from rankknn_lite.rankings import Rankings
 
@@ -81,24 +80,6 @@ class Likelihood:
 
         losses, item_gradients = zip(*threaded(part, self.parts), strict=True)
         return sum(losses), agent_gradient, sum(item_gradients)
-
-
-def singular_vectors(rankings: Rankings, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return starting points for agents and items: the main directions of item-centred ranks."""
-    residuals = rankings.sparse(rankings.standings - popularity(rankings)[rankings.indices])
-    n, m = rankings.shape
-    basis = np.random.default_rng(0).normal(size=(m, min(rank + 6, m)))
-    agents, items = np.zeros((n, rank)), np.zeros((m, rank))
-    with threadpool_limits(1):
-        for _ in range(8):  # subspace iteration, which no degenerate input can upset
-            basis = np.linalg.qr(residuals.T @ (residuals @ basis))[0]
-        _, strengths, turn = np.linalg.svd(residuals @ basis, full_matrices=False)
-        directions = (basis @ turn.T)[:, :rank]
-    used, top = directions.shape[1], max(strengths[0], 1e-12)
-    directions *= np.sign(directions[abs(directions).argmax(axis=0), np.arange(used)])
-    agents[:, :used] = residuals @ directions * np.sqrt(n) / top
-    items[:, :used] = directions * np.sqrt(m) * strengths[:used] / top
-    return agents / 2, items / 2
 
 
 def fit_geometry(

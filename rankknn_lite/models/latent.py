@@ -12,8 +12,9 @@ from scipy.special import expit
 
 from rankknn_lite._checks import fits_in_memory
 from rankknn_lite.completion import borda
+from rankknn_lite.latent.directions import singular_vectors
 from rankknn_lite.latent.factors import Factors, fit_factors
-from rankknn_lite.latent.geometry import Likelihood, Settings, fit_geometry, singular_vectors
+from rankknn_lite.latent.geometry import Likelihood, Settings, fit_geometry
 from rankknn_lite.latent.selection import Validation, cold_start
 from rankknn_lite.models.base import Model
 from rankknn_lite.neighbors import KendallMetric, Query, nearest
@@ -124,7 +125,7 @@ class LatentModel(Model):
     def _scores(self, query: Query) -> np.ndarray:
         (on_map, on_factors, on_popularity), factors = self._blend
         scores = on_map * self._geometry.utilities(self._place(query))
-        linear = np.einsum("ik,jk->ij", factors.agents(query.rankings), factors.loadings)
+        linear = np.einsum("ik,jk->ij", factors.agents(query.rankings), factors.items)
         return scores + on_factors * linear + on_popularity * self._popularity
 
     def _support(self, query: Query) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
