@@ -62,7 +62,7 @@ def anchor_distances(features: Any) -> np.ndarray:
     if np.isinf(features).any():
         raise ValueError("features must be finite, or NaN where undefined")
     everyone = Profiles.blank(np.full(n, -1), n)
-    everyone.put(0, 0, features, lambda rows: 1)
+    everyone.put(0, 0, features)
     np.fill_diagonal(everyone.weights, 0)
     distances = anchor_block(everyone, everyone)
     np.fill_diagonal(distances, 0)

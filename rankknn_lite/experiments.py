@@ -1,6 +1,6 @@
 """Seeded simulation studies, as tidy tables."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import product
@@ -16,10 +16,12 @@ from rankknn_lite._checks import Seed, generator, one_of, whole, within
 from rankknn_lite._kernels.kendall import kendall_pairs
 from rankknn_lite._kernels.runtime import spans
 from rankknn_lite._progress import progress
+from rankknn_lite.distances import anchor_distances, kendall_distances
 from rankknn_lite.evaluation import interval
 from rankknn_lite.latent.floor import posterior_distances
 from rankknn_lite.models import OPTIONS, fit
-from rankknn_lite.neighbors import Query, nearest
+from rankknn_lite.neighbors import BLOCK_CELLS, Metric, Query, nearest
+from rankknn_lite.rankings import Rankings
 from rankknn_lite.simulation import Population, rank_by_utility, simulate
 
 PAPER_METHODS = ("kt", "anchor", "cosine", "oracle")
@@ -101,17 +103,36 @@ def find_neighbors(population: Population, method: str, k: int, **options: Any) 
     """
     one_of("method", method, [*OPTIONS, "floor", "random"])
     rankings, n = population.rankings, len(population.rankings)
-    everyone = Query(rankings, np.arange(n))
-    if whole("k", k, 1) >= n:
-        raise ValueError(f"k must be an integer in [1, {n - 1}], got {k}")
-    if method in ("floor", "random"):
-        table = (
-            posterior_distances(population) if method == "floor" else generator(0).random((n, n))
-        )
-        return nearest(lambda query: table[query.rows], everyone, n, k)[0]
+    if method == "floor":
+        return _nearest(rankings, posterior_distances(population), k)
+    if method == "random":
+        return _nearest(rankings, generator(0).random((n, n)), k)
     defaults = {"oracle": {"positions": population.agents}, "latent": {}}
     model = fit(rankings, method, **defaults.get(method, {"shrink": False}) | options)
-    return nearest(model.metric, everyone, n, k)[0]
+    return _nearest(model.rankings, model.metric, k)
+
+
+def _each_method(
+    population: Population, methods: Sequence[str], k: int, options: Mapping[str, Any]
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Run `find_neighbors` for each method, but let the paper's two share their Kendall matrix."""
+    rankings, tables = population.rankings, {}
+    if {"kt", "anchor"} <= set(methods) - set(options) and len(rankings) ** 2 <= BLOCK_CELLS:
+        features = kendall_distances(rankings)
+        tables = {"kt": features, "anchor": anchor_distances(features).round(6)}
+    for method in methods:
+        if method in tables:
+            yield method, _nearest(rankings, tables[method], k)
+        else:
+            yield method, find_neighbors(population, method, k, **options.get(method, {}))
+
+
+def _nearest(rankings: Rankings, distances: Metric | np.ndarray, k: int) -> np.ndarray:
+    n = len(rankings)
+    if whole("k", k, 1) >= n:
+        raise ValueError(f"k must be an integer in [1, {n - 1}], got {k}")
+    metric = distances if callable(distances) else lambda query: distances[query.rows]
+    return nearest(metric, Query(rankings, np.arange(n)), n, k)[0]
 
 
 def neighbor_errors(population: Population, neighbors: np.ndarray) -> np.ndarray:
@@ -164,12 +185,9 @@ def neighbor_trial(
         method, k, neighbor_error (the mean true distance to the k neighbours) and vote_error.
     """
     population, rows = make(**world, rng=rng), []
-    for method in methods:
-        neighbors = find_neighbors(population, method, max(ks), **(options or {}).get(method, {}))
-        errors, votes = (
-            neighbor_errors(population, neighbors),
-            vote_errors(population, neighbors, ks),
-        )
+    for method, neighbors in _each_method(population, methods, max(ks), options or {}):
+        errors = neighbor_errors(population, neighbors)
+        votes = vote_errors(population, neighbors, ks)
         for k, vote in zip(ks, votes, strict=True):
             rows.append((method, k, np.nanmean(errors[:, :k]), vote.mean()))
     return pd.DataFrame(rows, columns=["method", "k", "neighbor_error", "vote_error"])
@@ -196,8 +214,7 @@ def kendall_samples(
 def simulated_drift(population: Population, methods: Sequence[str], k: int) -> pd.DataFrame:
     """Return method, position, neighbor_position (their mean) and error for agents on a line."""
     x, tables = population.agents[:, 0], []
-    for method in methods:
-        neighbors = find_neighbors(population, method, k)
+    for method, neighbors in _each_method(population, methods, k, {}):
         places = pd.DataFrame(np.where(neighbors >= 0, x[neighbors], np.nan))
         error = places.sub(x, axis=0).abs().mean(axis=1)
         columns = {"position": x, "neighbor_position": places.mean(axis=1), "error": error}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -98,22 +98,21 @@ class AnchorMetric:
         profiles = Profiles.blank(np.arange(n), n)
         blocks = [(span.start, self.rankings.take(span)) for span in spans(n, BLOCK_CELLS**0.5)]
         for (top, a), (left, b) in combinations_with_replacement(blocks, 2):
-            features, overlap = kendall_block(a, b)
-            self._put(profiles, top, left, features, overlap)
+            features, weights = self._features(a, b)
+            profiles.put(top, left, features, weights)
             if top != left:
-                self._put(profiles, left, top, features.T, overlap.T)
+                profiles.put(left, top, features.T, weights.T)
         return profiles
 
     def _profiles(self, query: Query) -> Profiles:
         profiles = Profiles.blank(self.column_of[query.rows], len(self.anchors))
         for span in spans(len(query.rows), BLOCK_CELLS / len(self.anchors)):
-            self._put(
-                profiles, span.start, 0, *kendall_block(query.part(span).rankings, self.anchors)
-            )
+            profiles.put(span.start, 0, *self._features(query.part(span).rankings, self.anchors))
         return profiles
 
-    def _put(self, profiles: Profiles, top: int, left: int, features: Any, overlap: Any) -> None:
-        profiles.put(top, left, features, lambda rows: trust(overlap[rows]) if self.shrink else 1)
+    def _features(self, agents: Rankings, anchors: Rankings) -> tuple[np.ndarray, np.ndarray]:
+        features, overlap = kendall_block(agents, anchors)
+        return features, trust(overlap.astype(np.float32)) if self.shrink else np.ones(1)
 
 
 @dataclass

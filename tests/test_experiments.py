@@ -50,6 +50,13 @@ def test_kt_neighbours_drift_and_anchor_neighbours_do_not():
     assert abs(outward[moderates["method"] == "anchor"].mean()) < 0.03
 
 
+def test_sharing_the_kendall_matrix_changes_no_result():
+    world = {"n": 60, "m": 40, "p": 0.6, "ks": [3, 9], "rng": 0}
+    apart = [experiments.neighbor_trial(methods=[name], **world) for name in ("kt", "anchor")]
+    together = experiments.neighbor_trial(methods=["kt", "anchor"], **world)
+    pd.testing.assert_frame_equal(together, pd.concat(apart, ignore_index=True))
+
+
 def test_vote_errors_are_their_definition():
     rankings = rk.Rankings.from_orders({0: [0, 1], 1: [1, 0], 2: [0]})
     world = rk.Population(np.zeros((3, 1)), np.array([[0.0], [1.0]]), rankings)

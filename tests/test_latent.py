@@ -128,9 +128,7 @@ def test_a_newcomer_lands_where_its_double_is(population):
     )
 
 
-@pytest.mark.parametrize(
-    ("n", "m", "used"), [(4000, 20, 4000), (20_000, 20, 5000), (900, 300, 900)]
-)
+@pytest.mark.parametrize(("n", "m", "used"), [(4000, 20, 4000), (9000, 20, 5000), (900, 300, 900)])
 def test_only_a_large_survey_is_sampled_to_choose_settings(n, m, used):
     survey = rk.Rankings.from_scores(np.random.default_rng(0).random((n, m)))
     assert len(selection.Validation(survey, 0.2, 0).train) == pytest.approx(used, rel=0.05)

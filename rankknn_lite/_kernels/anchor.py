@@ -7,7 +7,6 @@ Loading the numbers costs more than the arithmetic, so the loop compares four ro
 time, in float32, and uses every loaded number several times.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,15 +38,16 @@ class Profiles(NamedTuple):
         """Return some of the agents."""
         return Profiles(*(array[rows] for array in self))
 
-    def put(self, top: int, left: int, features: np.ndarray, weights: Callable) -> None:
-        """Store a block of features. `weights` maps a slice of its rows to theirs; NaN gets 0."""
+    def put(self, top: int, left: int, features: np.ndarray, weights: Any = 1) -> None:
+        """Store a block of features and their `weights`; a NaN feature gets the weight 0."""
+        weights = np.broadcast_to(weights, features.shape)
 
         def store(rows: slice) -> None:
             block = features[rows]
             cells = slice(top + rows.start, top + rows.stop), slice(left, left + block.shape[1])
             defined = block == block
             self.values[cells] = np.where(defined, block, 0)
-            self.weights[cells] = defined * weights(rows)
+            self.weights[cells] = defined * weights[rows]
 
         threaded(store, spans(len(features), 250_000 / max(features.shape[1], 1)))
 

@@ -12,22 +12,26 @@ from rankknn_lite._kernels.runtime import kernel
 
 
 @kernel
-def prepare(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int) -> tuple:
-    """List, for each item, the cells of a levels x agents table that its ratings fall in."""
-    n = len(indptr) - 1
+def by_item(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int) -> tuple:
+    """Sort the entries by item. Return where each item starts, and each entry's agent and level."""
     starts = np.zeros(m + 1, np.int64)
     for item in indices:
         starts[item + 1] += 1
     starts = np.cumsum(starts)
-    free = starts.copy()
-    cells = np.empty(len(indices), np.uint32)
-    depth = 0
-    for agent in range(n):
+    free, rankers = starts.copy(), np.empty((len(indices), 2), np.uint32)
+    for agent in range(len(indptr) - 1):
         for entry in range(indptr[agent], indptr[agent + 1]):
-            cells[free[indices[entry]]] = levels[entry] * n + agent
+            slot = free[indices[entry]]
+            rankers[slot, 0], rankers[slot, 1] = agent, levels[entry]
             free[indices[entry]] += 1
-            depth = max(depth, levels[entry] + 1)
-    return indptr, indices, levels, starts, cells, depth
+    return starts, rankers
+
+
+def prepare(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int) -> tuple:
+    """List, for each item, the cells of a levels x agents table that its ratings fall in."""
+    starts, rankers = by_item(indptr, indices, levels, m)
+    cells = rankers[:, 1] * np.uint32(len(indptr) - 1) + rankers[:, 0]
+    return indptr, indices, levels, starts, cells, int(levels.max(initial=-1)) + 1
 
 
 @kernel

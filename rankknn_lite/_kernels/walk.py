@@ -12,13 +12,16 @@ so counting those below a position is one look-up and one popcount.
 import numpy as np
 
 from rankknn_lite._kernels.runtime import inline, kernel, popcount, unsigned
+from rankknn_lite._kernels.tally import by_item
 
 _STRIDE = 32
 
 
 def prepare(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int) -> tuple:
-    """Pass the rows on as they are."""
-    return indptr, indices, levels, m
+    """Return the rows and, if they are sparse and strict, each item's list of rankers."""
+    rows, lengths = (indptr, indices, levels, m), np.diff(indptr)
+    strict = (levels[indptr[1:][lengths > 0] - 1] + 1).sum() == len(indices)
+    return rows, by_item(*rows) if strict and 5 * len(indices) < m * len(lengths) else None
 
 
 @inline
@@ -116,42 +119,26 @@ def compare(a: tuple, b: tuple, balance: np.ndarray, overlap: np.ndarray) -> Non
     partners = np.tile(np.arange(width), (height, 1))
     if a is b:
         partners[np.tril_indices(height, -1)] = -1
-    if _sparse_and_strict(a) and _sparse_and_strict(b):
-        _compare_by_item(a, b, partners, balance, overlap)
+    (a_rows, a_index), (b_rows, b_index) = a, b
+    if a_index and b_index:
+        _compare_by_item(a_rows, b_rows, b_index, partners, balance, overlap)
     else:
-        compare_with(a, b, partners, balance, overlap)
+        compare_with(a_rows, b_rows, partners, balance, overlap)
     if a is b:
         balance += np.triu(balance, 1).T
         overlap += np.triu(overlap, 1).T
 
 
-def _sparse_and_strict(rows: tuple) -> bool:
-    indptr, indices, levels, m = rows
-    lengths = np.diff(indptr)
-    last = indptr[1:][lengths > 0] - 1
-    return 5 * len(indices) < m * len(lengths) and (levels[last] + 1).sum() == len(indices)
-
-
 @kernel
 def _compare_by_item(
-    a: tuple, b: tuple, partners: np.ndarray, balance: np.ndarray, overlap: np.ndarray
+    a: tuple, b: tuple, index: tuple, partners: np.ndarray, balance: np.ndarray, overlap: np.ndarray
 ) -> None:
     """Lay one agent's paths through all of `b` at once, from each item's list of rankers.
 
     That touches only shared items, which pays when most of a ranking is not shared.
     """
-    a_indptr, a_indices, _, m = a
-    b_indptr, b_indices, b_positions, _ = b
-    starts = np.zeros(m + 1, np.int64)
-    for item in b_indices:
-        starts[item + 1] += 1
-    starts = np.cumsum(starts)
-    free, rankers = starts.copy(), np.empty((len(b_indices), 2), np.uint32)
-    for j in range(len(b_indptr) - 1):
-        for entry in range(b_indptr[j], b_indptr[j + 1]):
-            slot = free[b_indices[entry]]
-            rankers[slot, 0], rankers[slot, 1] = j, b_positions[entry]
-            free[b_indices[entry]] += 1
+    a_indptr, a_indices, b_indptr = a[0], a[1], b[0]
+    starts, rankers = index
     longest = np.diff(b_indptr).max()
     paths = np.empty((len(b_indptr) - 1, longest + _STRIDE), np.int32)
     words, totals = np.empty(longest // 64 + 1, np.uint64), np.empty(longest // 64 + 1, np.int32)

@@ -33,7 +33,7 @@ def add_to(commands: Any) -> None:
     complete = _command(commands, "complete", _complete, "rank all items for each agent")
     complete.epilog = (
         "Columns: agent, item, rank, score, observed (the agent ranked it), votes (neighbours who "
-        "ranked it) and personal (False if the agent just gets everyone's order)."
+        "ranked it) and personal (False if the agent has no neighbours to learn from)."
     )
     complete.add_argument("--top", type=int, metavar="N", help="keep each agent's best N items")
     complete.add_argument("-k", type=int, help="neighbours that vote (default: by validation)")

@@ -41,6 +41,5 @@ def _leading(matrix: csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
     used = directions.shape[1]
     directions *= np.sign(directions[abs(directions).argmax(axis=0), np.arange(used)])
     directions *= strengths[:used] > 1e-9 * strengths[0]  # the rest are rounding noise
-    return np.pad(directions, [(0, 0), (0, rank - used)]), np.pad(
-        strengths[:used], (0, rank - used)
-    )
+    padding = 0, rank - used
+    return np.pad(directions, [(0, 0), padding]), np.pad(strengths[:used], padding)

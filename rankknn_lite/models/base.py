@@ -109,7 +109,7 @@ class Model:
         -------
         pandas.DataFrame
             item, rank, score, observed, votes (how many of the neighbours ranked the item) and
-            personal (False if the agent has no neighbours and gets the population's order).
+            personal (False if the agent has no neighbours to learn from).
         """
         one_of("rule", rule, ["score", "vote", "multirank"])
         whole("beta", beta, 0)
@@ -159,22 +159,18 @@ class Model:
         pandas.DataFrame
             neighbor, distance, prefers (`a`, `b`, or missing for a tie) and vote (1, 0 or ½).
         """
-        rows, distances = (array[0] for array in self._voters(self._one(agent)))
-        rows, distances = rows[rows >= 0], distances[rows >= 0]
-        votes = self._ballots(self.rankings.take(rows), a, b)
-        table = pd.DataFrame({"neighbor": self.rankings.agents[rows], "distance": distances})
-        table["prefers"] = pd.Series([{1: a, 0: b}.get(vote) for vote in votes], dtype=object)
-        return table.assign(vote=votes).dropna(subset="vote").reset_index(drop=True)
+        return self._poll(self._one(agent), a, b).dropna(subset="vote").reset_index(drop=True)
 
     def evidence(self, agent: Any, a: Any, b: Any) -> pd.Series:
         """Summarise `explain` beside `prob` and the agent's own vote (NaN if it gave none)."""
-        query, votes = self._one(agent), self.explain(agent, a, b)["vote"]
+        query = self._one(agent)
+        votes = self._poll(query, a, b)["vote"]
         summary = {
             "prob": self.prob(agent, a, b),
             "for_a": int((votes == 1).sum()),
             "for_b": int((votes == 0).sum()),
             "tied": int((votes == 0.5).sum()),
-            "abstained": int((self._voters(query)[0] >= 0).sum()) - len(votes),
+            "abstained": int(votes.isna().sum()),
             "own_vote": self._ballots(query.rankings, a, b)[0],
             "items_ranked": query.rankings.size,
         }
@@ -233,6 +229,14 @@ class Model:
                 "personal": personal[slots],
             }
         )
+
+    def _poll(self, query: Query, a: Any, b: Any) -> pd.DataFrame:
+        rows, distances = (array[0] for array in self._voters(query))
+        rows, distances = rows[rows >= 0], distances[rows >= 0]
+        votes = self._ballots(self.rankings.take(rows), a, b)
+        table = pd.DataFrame({"neighbor": self.rankings.agents[rows], "distance": distances})
+        table["prefers"] = pd.Series([{1: a, 0: b}.get(vote) for vote in votes], dtype=object)
+        return table.assign(vote=votes)
 
     def _ballots(self, voters: Rankings, a: Any, b: Any) -> np.ndarray:
         return ballots(voters, *locate(self.rankings.items, [a, b], "item")[:, None])[:, 0]

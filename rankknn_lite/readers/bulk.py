@@ -50,11 +50,12 @@ def text_chunks(
             raise Irregular(
                 *((line + odd[-1].number - 1, odd[-1].text) if odd else (line, ""))
             ) from None
-        lines = np.delete(line + np.arange(data.count(b"\n")), [row.number - 1 for row in odd])
+        count = data.count(b"\n")
+        lines = np.delete(line + np.arange(count), [row.number - 1 for row in odd])
         if len(lines) != len(table):  # a quotation runs over the end of a line
             raise Irregular(line, "")
         yield lines, [table[name].to_pandas() for name in wanted]
-        line += data.count(b"\n")
+        line += count
 
 
 def frame_columns(frame: pd.DataFrame) -> list[pd.Series]:
