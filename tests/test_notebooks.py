@@ -128,6 +128,14 @@ def test_the_own_data_notebook_takes_tiny_files_with_odd_labels(items, write, tm
     assert (tmp_path / "figures/09-drift.png").exists()
 
 
+def test_the_own_data_notebook_names_a_mend_that_works(write, tmp_path):
+    parameters = {"path": str(write("user,tea,coffee\nana,5,3\nben,4,3\ncat,1,2\ndan,2,5"))}
+    with pytest.raises(ValueError, match=r"-p better higher, .* -p read_options"):
+        reproduce(["9"], "quick", parameters, tmp_path)
+    reproduce(["9"], "quick", parameters | {"better": "higher"}, tmp_path)
+    assert (tmp_path / "figures/09-hubs.png").exists()
+
+
 def test_a_slider_redraws_and_shows_a_refusal():
     def draw(height=2):
         if height > 2:
