@@ -61,9 +61,11 @@ def anchor_distances(features: Any) -> np.ndarray:
     fits_in_memory(f"anchor distances of {n:,} x {n:,} agents", 17 * n * n, _IN_BLOCKS)
     if np.isinf(features).any():
         raise ValueError("features must be finite, or NaN where undefined")
-    everyone = Profiles.blank(np.full(n, -1), n)
+    everyone = Profiles.blank(np.arange(n), n)
     everyone.put(0, 0, features)
-    np.fill_diagonal(everyone.weights, 0)
+    # The diagonal never counts, so whatever it holds, it need not make the weights differ.
+    np.fill_diagonal(everyone.values, 0)
+    np.fill_diagonal(everyone.weights, 1)
     distances = anchor_block(everyone, everyone)
     np.fill_diagonal(distances, 0)
     return distances

@@ -75,9 +75,10 @@ def test_anchor_distances_are_naive(table):
     np.testing.assert_allclose(rk.anchor_distances(features), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("p", [0.8, 0.99995, 1])
 @pytest.mark.parametrize("n", [127, 129, 515])
-def test_anchor_distances_across_tiles_and_chunks(n):
-    features = oracles.random_table(n, n, p=0.8)
+def test_anchor_distances_across_tiles_and_chunks(n, p):
+    features = oracles.random_table(n, n, p=p)
     distances = rk.anchor_distances(features)
     np.fill_diagonal(features, np.nan)
     for i in (0, n // 2, n - 1):

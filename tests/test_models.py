@@ -35,10 +35,11 @@ def distance_matrix(model):
 
 @pytest.mark.parametrize("shrink", [True, False])
 @pytest.mark.parametrize(("cells", "kept"), [(10**6, 10**6), (70, 10**6), (70, 0)])
-def test_distances_are_their_definitions_in_any_block_size(shrink, cells, kept, monkeypatch):
+@pytest.mark.parametrize("p", [0.45, 0.995, 1])
+def test_distances_are_their_definitions_in_any_block_size(shrink, cells, kept, p, monkeypatch):
     monkeypatch.setattr(neighbors, "BLOCK_CELLS", cells)
     monkeypatch.setattr(neighbors, "_KEPT_FEATURES", kept)
-    table = oracles.random_table(23, 12, levels=5, p=0.45)
+    table = oracles.random_table(23, 12, levels=5, p=p)
     plain, overlap = oracles.kendall_matrix(table), oracles.overlaps(table)
     trust = overlap / (overlap + 25) if shrink else np.ones(plain.shape)
     centred = np.nan_to_num(table - np.nanmean(table, axis=1, keepdims=True))

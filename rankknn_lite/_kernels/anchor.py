@@ -3,10 +3,12 @@
 For rows f = (0.2, 0.5) and g = (0.3, 0.1) with weights v = (1, 1) and w = (1, 0), it is
 Σ v·w·|f - g| / Σ v·w = 0.1 / 1. A weight of zero stands for an undefined feature.
 
-Loading the numbers costs more than the arithmetic, so the loop compares four rows with two at a
-time, in float32, and uses every loaded number several times.
+The loop compares two rows with two, in float32: every loaded number is used twice, and the sums
+still fit in sixteen vector registers. On complete rankings all agents have the same weights. The
+loop is then compiled for a single row of them, which spares it two steps in five.
 """
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,39 +55,38 @@ class Profiles(NamedTuple):
 
 
 @inline
+def _weight(weights: np.ndarray, row: int, anchor: int) -> float:
+    return weights[anchor] if weights.ndim == 1 else weights[row, anchor]
+
+
+@inline
 def _add(sums: tuple, f: float, v: float, g: float, w: float) -> tuple:
     weight = v * w
     return sums[0] + weight * abs(f - g), sums[1] + weight
 
 
 @inline
-def _add_four(sums: tuple, f: tuple, v: tuple, g: float, w: float) -> tuple:
-    return (
-        _add(sums[0], f[0], v[0], g, w),
-        _add(sums[1], f[1], v[1], g, w),
-        _add(sums[2], f[2], v[2], g, w),
-        _add(sums[3], f[3], v[3], g, w),
-    )
+def _add_two(sums: tuple, f: tuple, v: tuple, g: float, w: float) -> tuple:
+    return _add(sums[0], f[0], v[0], g, w), _add(sums[1], f[1], v[1], g, w)
 
 
 @vector_kernel
 def _sums(a: np.ndarray, a_weights: np.ndarray, b: np.ndarray, b_weights: np.ndarray) -> np.ndarray:
-    # Rows past the edge repeat the last one, and their sums are never read.
-    sums = np.zeros((2, len(a) + 3, len(b) + 1))
-    zero = (np.float32(0), np.float32(0))
-    last, anchors = len(a) - 1, a.shape[1]
+    # A row past the edge repeats the last one, and its sums are never read.
+    sums = np.zeros((2, len(a) + 1, len(b) + 1))
+    zero, anchors = (np.float32(0), np.float32(0)), a.shape[1]
     for start in range(0, anchors, _CHUNK):
-        for i in range(0, len(a), 4):
-            i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        for i in range(0, len(a), 2):
+            i1 = min(i + 1, len(a) - 1)
             for j in range(0, len(b), 2):
                 j1 = min(j + 1, len(b) - 1)
-                left = right = (zero, zero, zero, zero)
+                left = right = (zero, zero)
                 for t in range(unsigned(start), unsigned(min(start + _CHUNK, anchors))):
-                    f = a[i, t], a[i1, t], a[i2, t], a[i3, t]
-                    v = a_weights[i, t], a_weights[i1, t], a_weights[i2, t], a_weights[i3, t]
-                    left = _add_four(left, f, v, b[j, t], b_weights[j, t])
-                    right = _add_four(right, f, v, b[j1, t], b_weights[j1, t])
-                for row in range(4):
+                    f = a[i, t], a[i1, t]
+                    v = _weight(a_weights, i, t), _weight(a_weights, i1, t)
+                    left = _add_two(left, f, v, b[j, t], _weight(b_weights, j, t))
+                    right = _add_two(right, f, v, b[j1, t], _weight(b_weights, j1, t))
+                for row in range(2):
                     for which in range(2):
                         sums[which, i + row, j] += left[row][which]
                         sums[which, i + row, j + 1] += right[row][which]
@@ -105,7 +106,7 @@ def _tile(first: tuple, second: tuple) -> np.ndarray:
             # gives identical agents identical sums, down to the rounding errors.
             for t in (a_own[i], b_own[j]):
                 if t >= 0:
-                    both = a_weights[i, t] * b_weights[j, t]
+                    both = _weight(a_weights, i, t) * _weight(b_weights, j, t)
                     total -= both * abs(a[i, t] - b[j, t])
                     weight -= both
             distances[i, j] = max(total, 0.0) / weight if weight > _NO_WEIGHT else np.nan
@@ -119,10 +120,15 @@ def anchor_block(a: Profiles, b: Profiles) -> np.ndarray:
     """
     distances = np.empty((len(a.own), len(b.own)))
     mirror = a is b
+    alike = all((row == b.weights[0]).all() for row in chain(a.weights, b.weights))
+
+    def rows_of(profiles: Profiles, span: slice) -> tuple:
+        values, weights, own = profiles.part(span)
+        return values, weights[0] if alike else weights, own
 
     def compare(task: tuple[slice, slice]) -> None:
         rows, columns = task
-        block = _tile(tuple(a.part(rows)), tuple(b.part(columns)))
+        block = _tile(rows_of(a, rows), rows_of(b, columns))
         if mirror and rows == columns:
             block = np.triu(block) + np.triu(block, 1).T
         distances[rows, columns] = block

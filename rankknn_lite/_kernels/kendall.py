@@ -8,7 +8,7 @@ from rankknn_lite._kernels import bits, tally, walk
 from rankknn_lite._kernels.runtime import kernel, spans, threaded
 from rankknn_lite.rankings import Rankings
 
-_TASK_NS = 10e6
+_TASK_NS = 35e6
 _PACKED_BYTES = 512e6
 
 
