@@ -8,8 +8,9 @@ still fit in sixteen vector registers. On complete rankings all agents have the 
 loop is then compiled for a single row of them, which spares it two steps in five.
 """
 
-from itertools import chain
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ _TILE = 128
 _NO_WEIGHT = 1e-4  # above rounding error, and below the weight of any real anchor
 
 
-class Profiles(NamedTuple):
+@dataclass(frozen=True)
+class Profiles:
     """Agents' features, their weights, and each agent's own column (-1 if it is no anchor)."""
 
     values: np.ndarray
@@ -38,7 +40,12 @@ class Profiles(NamedTuple):
 
     def part(self, rows: Any) -> "Profiles":
         """Return some of the agents."""
-        return Profiles(*(array[rows] for array in self))
+        return Profiles(self.values[rows], self.weights[rows], self.own[rows])
+
+    @cached_property
+    def alike(self) -> bool:
+        """Whether all agents have the same weights. Ask only after the last `put`."""
+        return all((row == self.weights[0]).all() for row in self.weights)
 
     def put(self, top: int, left: int, features: np.ndarray, weights: Any = 1) -> None:
         """Store a block of features and their `weights`; a NaN feature gets the weight 0."""
@@ -120,11 +127,11 @@ def anchor_block(a: Profiles, b: Profiles) -> np.ndarray:
     """
     distances = np.empty((len(a.own), len(b.own)))
     mirror = a is b
-    alike = all((row == b.weights[0]).all() for row in chain(a.weights, b.weights))
+    alike = a.alike and b.alike and np.array_equal(a.weights[:1], b.weights[:1])
 
     def rows_of(profiles: Profiles, span: slice) -> tuple:
-        values, weights, own = profiles.part(span)
-        return values, weights[0] if alike else weights, own
+        part = profiles.part(span)
+        return part.values, part.weights[0] if alike else part.weights, part.own
 
     def compare(task: tuple[slice, slice]) -> None:
         rows, columns = task
