@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
-import psutil
+
+from rankknn_lite._memory import free_memory
 
 Seed: TypeAlias = int | np.random.Generator | None
 
@@ -58,8 +59,8 @@ def suggest(wanted: Any, known: Iterable[Any]) -> str:
 
 
 def fits_in_memory(what: str, size: float, remedy: str) -> None:
-    """Refuse a request for `size` bytes that the machine cannot hold."""
-    available = psutil.virtual_memory().available
+    """Refuse a request for `size` bytes that the machine or container cannot hold."""
+    available = free_memory()
     if size > available:
         raise MemoryError(
             f"{what} would take {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB is free; "

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Generator, Iterable, Sized
+from threading import RLock
 from time import monotonic
 from typing import TypeVar
 
@@ -11,6 +12,10 @@ from tqdm import tqdm
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_LINES = 10
+
+
+class _Bar(tqdm):
+    _lock = RLock()  # tqdm's own lock would fix the process's multiprocessing start method
 
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Generator[T, None, None]:
@@ -23,7 +28,7 @@ def progress(steps: Iterable[T], label: str, total: int | None = None) -> Genera
     if os.environ.get("TQDM_DISABLE"):
         yield from steps
     elif sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel"):
-        yield from tqdm(steps, desc=label, total=total, delay=2, mininterval=0.5, leave=False)
+        yield from _Bar(steps, desc=label, total=total, delay=2, mininterval=0.5, leave=False)
     else:
         last_line = monotonic()
         for number, step in enumerate(steps, 1):

@@ -1,9 +1,12 @@
 """Distance matrices between all agents."""
 
+from collections.abc import Callable
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
+from rankknn_lite import _blocks
 from rankknn_lite._checks import fits_in_memory
 from rankknn_lite._kernels.anchor import Profiles, anchor_block
 from rankknn_lite._kernels.kendall import kendall_block
@@ -61,11 +64,29 @@ def anchor_distances(features: Any) -> np.ndarray:
     fits_in_memory(f"anchor distances of {n:,} x {n:,} agents", 17 * n * n, _IN_BLOCKS)
     if np.isinf(features).any():
         raise ValueError("features must be finite, or NaN where undefined")
-    everyone = Profiles.blank(np.arange(n), n)
-    everyone.put(0, 0, features)
+    everyone = mutual_profiles(n, lambda rows, columns: (features[rows, columns], np.ones(1)))
     # The diagonal never counts, so whatever it holds, it need not make the weights differ.
     np.fill_diagonal(everyone.values, 0)
     np.fill_diagonal(everyone.weights, 1)
     distances = anchor_block(everyone, everyone)
     np.fill_diagonal(distances, 0)
     return distances
+
+
+def mutual_profiles(
+    n: int, features: Callable[[slice, slice], tuple], symmetric: bool = False
+) -> Profiles:
+    """Gather the profiles of `n` agents who are all each other's anchors.
+
+    `features` returns a block of the matrix F, and its weights. If F is `symmetric`, it is asked
+    for one triangle of blocks only.
+    """
+    profiles = Profiles.blank(np.arange(n), n)
+    # Small blocks reuse the same memory, where large ones would spend their time in page faults.
+    parts = _blocks.spans(n, (_blocks.BLOCK_CELLS / 8) ** 0.5 if symmetric else n)
+    for rows, columns in combinations_with_replacement(parts, 2):
+        values, weights = features(rows, columns)
+        profiles.put(rows.start, columns.start, values, weights)
+        if rows != columns:
+            profiles.put(columns.start, rows.start, values.T, weights.T)
+    return profiles

@@ -1,7 +1,12 @@
+import re
+
+import nbformat
 import pytest
 from hypothesis import HealthCheck, settings
 
 import rankknn_lite as rk
+from rankknn_lite import report
+from rankknn_lite._home import HOME
 from rankknn_lite.cli import main
 
 settings.register_profile(
@@ -42,3 +47,32 @@ def cli(capsys):
 @pytest.fixture(scope="session")
 def population():
     return rk.simulate(80, 40, p=0.7, temperature=0.4, rng=0)
+
+
+@pytest.fixture
+def lesson(monkeypatch):
+    """Run a notebook's code in this process, without pictures, and return each claim's verdict."""
+    monkeypatch.setattr(report, "render", lambda *arguments: b"")
+    monkeypatch.setattr(report, "display", lambda *arguments, **options: None)
+
+    def run(number, quick=True, replace=None, solutions=False, **parameters):
+        (path,) = (HOME / "notebooks").glob(f"{number}-*.ipynb")
+        notebook, sources = nbformat.read(path, as_version=4), []
+        given = (dict(notebook.metadata.quick_profile) if quick else {}) | parameters
+        for cell in notebook.cells:
+            tags = cell.metadata.get("tags", [])
+            if cell.cell_type == "code" and "sliders" not in tags:
+                sources.append(cell.source)
+            if "parameters" in tags:
+                sources += [f"{name} = {value!r}" for name, value in given.items()]
+            if "solution" in tags and solutions:
+                sources += re.findall(r"```python\n(.*?)```", cell.source, re.S)
+        code = "\n".join(sources)
+        for old, new in (replace or {}).items():
+            assert old in code
+            code = code.replace(old, new)
+        names = {"display": print, "__name__": "lesson"}
+        exec(compile(code, path.name, "exec"), names)
+        return {claim["claim"]: claim["verdict"] for claim in names["report"].record["claims"]}
+
+    return run

@@ -4,12 +4,15 @@ import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist, squareform
 from scipy.stats import kendalltau
 
 import rankknn_lite as rk
-from rankknn_lite._kernels import bits, kendall, runtime, tally, walk
+from rankknn_lite._kernels import bits, kendall, network, runtime, tally
 
-KERNELS = pytest.mark.parametrize("design", [walk, bits, tally], ids=["walk", "bits", "tally"])
+KERNELS = pytest.mark.parametrize(
+    "design", [network, bits, tally], ids=["network", "bits", "tally"]
+)
 
 
 def assert_naive(table):
@@ -29,11 +32,11 @@ def test_each_kernel_is_naive_on_ties_and_gaps(design, table, tile, monkeypatch)
 
 @KERNELS
 @given(
-    m=st.sampled_from([11, 12, 31, 32, 33, 63, 64, 65, 128, 129, 300]),
+    m=st.sampled_from([7, 8, 9, 16, 17, 23, 24, 63, 64, 65, 128, 129, 256, 257, 300]),
     levels=st.lists(st.sampled_from([None, 1, 2, 5, 40, 1000]), min_size=2, max_size=4),
     p=st.sampled_from([0.15, 0.3, 0.9, 1]),
 )
-def test_each_kernel_is_naive_at_word_and_stride_edges(design, m, levels, p, monkeypatch):
+def test_each_kernel_is_naive_at_the_edges_of_words_and_runs(design, m, levels, p, monkeypatch):
     monkeypatch.setattr(kendall, "choose", lambda a, b: (design, 8))
     assert_naive(np.vstack([oracles.random_table(2, m, k, p, s) for s, k in enumerate(levels)]))
 
@@ -53,19 +56,51 @@ def test_both_sides_of_each_change_of_kernel_are_naive(levels, p):
         assert_naive(tables[i])
 
 
-@pytest.mark.parametrize("p", [0.02, 0.19, 0.21])
-def test_the_walk_is_naive_on_sparse_strict_rankings(p, monkeypatch):
-    monkeypatch.setattr(kendall, "choose", lambda a, b: (walk, 8))
-    table = oracles.random_table(13, 2000, p=p)
-    table[3] = np.nan
+@KERNELS
+@pytest.mark.parametrize(
+    ("levels", "p"), [(None, 1), (None, 0.3), (4, 0.8), (None, 0.15), (4, 0.15)]
+)
+def test_each_kernel_is_naive_with_more_agents_than_lanes(design, levels, p, monkeypatch):
+    monkeypatch.setattr(kendall, "choose", lambda a, b: (design, 40))
+    table = oracles.random_table(75, 26, levels, p)
+    table[50] = np.nan
     assert_naive(table)
 
 
-def test_long_rankings_match_scipy_and_do_not_overflow():
-    table = np.vstack([np.arange(70_000), -np.arange(70_000), oracles.random_table(1, 70_000)])
-    distances = rk.kendall_distances(rk.Rankings.from_scores(table))
-    assert distances[0, 1] == 1
-    assert distances[0, 2] == pytest.approx((1 - kendalltau(table[0], table[2]).statistic) / 2)
+def scipy_distance(x, y):
+    """NK from scipy's tau-b, whose denominator leaves out the tied pairs."""
+    x, y = (row[~np.isnan(x + y)] for row in (x, y))
+    ties = [np.unique(row, return_counts=True)[1] for row in (x, y)]
+    untied = [1 - (sizes @ (sizes - 1)) / (len(x) * (len(x) - 1)) for sizes in ties]
+    return (1 - kendalltau(x, y).statistic * np.sqrt(np.prod(untied))) / 2
+
+
+@pytest.mark.parametrize("m", [513, 1024, 1288, 4100, 32_760, 32_767, 32_769, 100_000])
+def test_long_rankings_match_scipy_and_do_not_overflow(m, monkeypatch):
+    monkeypatch.setattr(kendall, "choose", lambda a, b: (network, 8))
+    kinds = [(None, 1), (None, 0.6), (None, 0.05), (7, 1), (m // 2, 0.9)]
+    rows = [oracles.random_table(1, m, levels, p, seed) for seed, (levels, p) in enumerate(kinds)]
+    table = np.vstack([np.arange(m), -np.arange(m), *rows])
+    expected = squareform(pdist(table, scipy_distance))
+    rankings = rk.Rankings.from_scores(table)
+    for agents in (slice(5), slice(None)):  # without ties, and with them
+        distances = rk.kendall_distances(rankings.take(agents))
+        np.testing.assert_allclose(distances, expected[agents, agents], atol=1e-12)
+    short = rankings.take([4])
+    np.testing.assert_allclose(kendall.kendall_block(short, rankings)[0][0], expected[4])
+    np.testing.assert_allclose(kendall.kendall_block(rankings, short)[0][:, 0], expected[4])
+
+
+@given(table=oracles.tables, k=st.sampled_from([0, 1, 3, 40]), seed=st.integers(0, 9))
+def test_chosen_pairs_are_naive(table, k, seed):
+    rankings, n = rk.Rankings.from_scores(table), len(table)
+    partners = np.random.default_rng(seed).integers(-1, n, (n, k))
+    distances, overlaps = kendall.kendall_pairs(rankings, rankings, partners)
+    twice = np.vstack([table, table])  # so that an agent's distance to itself is computed too
+    cells = np.arange(n)[:, None], n + partners
+    expected = np.where(partners >= 0, oracles.kendall_matrix(twice)[cells], np.nan)
+    np.testing.assert_allclose(distances, expected, atol=1e-12)
+    np.testing.assert_array_equal(overlaps, (partners >= 0) * oracles.overlaps(twice)[cells])
 
 
 @given(oracles.tables)
@@ -90,7 +125,7 @@ def test_anchor_distances_across_tiles_and_chunks(n, p):
 def test_results_do_not_depend_on_the_thread_count(monkeypatch):
     rankings, results = rk.simulate(600, 120, p=0.9, rng=0).rankings, []
     for threads in (1, 3):
-        monkeypatch.setattr(numba, "get_num_threads", lambda threads=threads: threads)
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
         latent = rk.fit(rankings, d=2, penalty=1, bias_penalty=1).scores()
         results.append(np.hstack([rk.anchor_distances(rk.kendall_distances(rankings)), latent]))
     np.testing.assert_array_equal(*results)

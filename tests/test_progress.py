@@ -22,7 +22,7 @@ def test_a_log_gets_plain_lines(slow_steps, monkeypatch, capsys):
 def test_a_terminal_gets_a_bar(slow_steps, monkeypatch, capsys):
     monkeypatch.delenv("TQDM_DISABLE")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr(_progress, "tqdm", lambda steps, desc, total, **_: [(desc, total)])
+    monkeypatch.setattr(_progress, "_Bar", lambda steps, desc, total, **_: [(desc, total)])
     assert list(_progress.progress(slow_steps, "reading")) == [("reading", 5)]
     assert capsys.readouterr() == ("", "")
 

@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from rankknn_lite._kernels.runtime import inline, kernel, spans, threaded, unsigned, vector_kernel
+from rankknn_lite._blocks import spans
+from rankknn_lite._kernels.runtime import aligned, inline, kernel, threaded, unsigned, vector_kernel
 
 _CHUNK = 512  # anchors per pass, so that the rows of a tile stay in the cache
-_TILE = 128
+_TILE = 128  # agents per side of a task
 _NO_WEIGHT = 1e-4  # above rounding error, and below the weight of any real anchor
 
 
@@ -32,10 +33,8 @@ class Profiles:
     @classmethod
     def blank(cls, own: np.ndarray, anchors: int) -> "Profiles":
         """Make room for the agents with the given `own` columns."""
-        # Rows that start on a cache line and fill whole vectors spare the loop its ragged ends.
-        shape = 2, len(own), -(-anchors // 16) * 16
-        spare = np.zeros(np.prod(shape) + 16, np.float32)
-        values, weights = spare[-spare.ctypes.data % 64 // 4 :][: np.prod(shape)].reshape(shape)
+        # Rows that fill whole vectors spare the loop its ragged ends.
+        values, weights = aligned((2, len(own), -(-anchors // 16) * 16), np.float32)
         return cls(values, weights, own.astype(np.int64))
 
     def part(self, rows: Any) -> "Profiles":

@@ -1,15 +1,20 @@
 """Kendall distances between two sets of rankings, in tiles, by the cheapest of three kernels."""
 
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
-from rankknn_lite._kernels import bits, tally, walk
-from rankknn_lite._kernels.runtime import kernel, spans, threaded
+from rankknn_lite._blocks import spans
+from rankknn_lite._kernels import bits, network, tally
+from rankknn_lite._kernels.runtime import CPU_FEATURES, aligned, kernel, threaded
 from rankknn_lite.rankings import Rankings
 
-_TASK_NS = 35e6
-_PACKED_BYTES = 512e6
+_TASK_NS = 35e6  # short enough to share out evenly, and to stop on Ctrl-C
+_TILES = 128, 512  # fewer agents do not repay preparing a tile, and more overflow the cache
+_PACKED_BYTES = 512e6  # the most that `bits` may hold
+_WORD_NS = 0.08 if "+avx512vpopcntdq" in CPU_FEATURES else 0.35  # in `bits`, per 64 pairs of items
+_ROW_NS = 12  # in `network`, per item, for all lanes together
 
 
 def choose(a: Rankings, b: Rankings) -> tuple[ModuleType, int]:
@@ -17,32 +22,28 @@ def choose(a: Rankings, b: Rankings) -> tuple[ModuleType, int]:
 
     The constants are rough nanoseconds per step. A poor estimate costs time, never correctness.
     """
-    m, pairs = len(a.items), max(len(a) * len(b), 1)
-    shared = float(a.item_counts @ b.item_counts.astype(float)) / pairs
+    m, pairs = len(a.items), len(a) * len(b) / (2 if a is b else 1)
+    shared = float(a.item_counts @ b.item_counts.astype(float)) / len(a) / len(b)
     cells = a.depths.mean() * b.depths.max()
     words = m * m / 128
     tied = a.has_ties or b.has_ties
     per_pair = {
-        walk: 50 + 0.6 * b.size / len(b) + (7 if tied else 3) * shared,
-        tally: 3 + 0.6 * shared + 0.3 * cells,
-        bits: 2 + 0.3 * words,
+        network: (2 if tied else 1) * (8 + _ROW_NS / network.LANES * a.size / len(a)),
+        tally: 3 + 0.6 * shared + 0.2 * cells,
+        bits: 2 + _WORD_NS * words / (1 if tied or shared < m else 2),
     }
-    preparation = {
-        walk: 0.0,
-        tally: 3.0 * (a.size + b.size),
-        bits: 12 * words * (len(a) + len(b)),
-    }
+    preparation = {network: 2 * b.size, tally: 3 * b.size, bits: 6 * words * (len(a) + len(b))}
     if 16 * words * (len(a) + len(b)) > _PACKED_BYTES:
         del per_pair[bits]
     best = min(per_pair, key=lambda design: per_pair[design] * pairs + preparation[design])
-    tile = int(np.sqrt(_TASK_NS / per_pair[best])) // 8 * 8
-    return best, int(np.clip(tile, 8, 256 if best is bits else 512))
+    tile = np.clip(np.sqrt(_TASK_NS / per_pair[best]), *_TILES)
+    return best, _TILES[0] if best is bits else int(tile) // 32 * 32
 
 
 def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
     """Return NK and the number of shared items for each agent of `a` against each of `b`.
 
-    If `a` is `b`, only one triangle of tiles is computed.
+    If `a` is `b`, only one triangle is computed.
     """
     distance = np.empty((len(a), len(b)))
     overlap = np.empty(distance.shape, np.int32)
@@ -57,10 +58,10 @@ def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
 
     def compare(task: tuple) -> None:
         (rows, first), (columns, second) = task
-        balance = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.int64)
+        balance = aligned((rows.stop - rows.start, columns.stop - columns.start), np.int64)
         shared = np.zeros(balance.shape, np.int32)
         design.compare(first, second, balance, shared)
-        _store(balance, shared, rows.start, columns.start, mirror, distance, overlap)
+        _store(balance, shared, (rows.start, columns.start), mirror, distance, overlap)
 
     a_tiles = tiles(a)
     b_tiles = a_tiles if mirror else tiles(b)
@@ -70,19 +71,20 @@ def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
 
 
 def kendall_pairs(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return NK and the number of shared items for agent i of `a` and ``partners[i]`` of `b`."""
+    """Return NK and the number of shared items for agent i of `a` and ``partners[i]`` of `b`.
+
+    A partner of -1 is nobody, and shares no items.
+    """
     balance, overlap = np.zeros(partners.shape, np.int64), np.zeros(partners.shape, np.int32)
     everyone = _rows(b, slice(0, len(b)))
 
     def compare(span: slice) -> None:
-        chosen = np.array(partners[span], np.int64, order="C")
-        walk.compare_with(_rows(a, span), everyone, chosen, balance[span], overlap[span])
+        network.compare_with(_rows(a, span), everyone, partners[span], balance[span], overlap[span])
 
-    per_agent = 500 + 3 * partners.shape[1] * b.size / len(b)
+    per_agent = 500 + (_ROW_NS + 2 * partners.shape[1]) * b.size / len(b)
     threaded(compare, spans(len(a), _TASK_NS / per_agent), "Kendall distances")
-    distance = np.empty(partners.shape)
-    _store(balance, overlap, 0, 0, False, distance, overlap)
-    return distance, overlap
+    with np.errstate(invalid="ignore"):
+        return _normalised.py_func(balance, overlap), overlap
 
 
 def _rows(rankings: Rankings, span: slice) -> tuple:
@@ -92,21 +94,26 @@ def _rows(rankings: Rankings, span: slice) -> tuple:
 
 
 @kernel
+def _normalised(balance: Any, shared: Any) -> Any:
+    twice_pairs = shared * (shared - 1.0)
+    return (twice_pairs / 2 - balance) / twice_pairs  # NaN below two shared items, as 0 / 0
+
+
+@kernel
 def _store(
-    balance: np.ndarray, shared: np.ndarray, top: int, left: int, mirror: bool,
-    distance: np.ndarray, overlap: np.ndarray,
-) -> None:  # fmt: skip
-    height, width = balance.shape
+    balance: np.ndarray,
+    shared: np.ndarray,
+    corner: tuple[int, int],
+    mirror: bool,
+    distance: np.ndarray,
+    overlap: np.ndarray,
+) -> None:
+    (height, width), (top, left) = balance.shape, corner
     for i in range(height):
         distances, overlaps = distance[top + i, left:], overlap[top + i, left:]
         for j in range(width):
-            twice_pairs = shared[i, j] * (shared[i, j] - 1.0)
-            # Below two shared items this is 0 / 0, the NaN that we want.
-            distances[j] = (twice_pairs / 2 - balance[i, j]) / twice_pairs
-            overlaps[j] = shared[i, j]
-    if mirror and top != left:
-        for j in range(width):
-            distances, overlaps = distance[left + j, top:], overlap[left + j, top:]
-            for i in range(height):
-                distances[i] = distance[top + i, left + j]
-                overlaps[i] = shared[i, j]
+            distances[j], overlaps[j] = _normalised(balance[i, j], shared[i, j]), shared[i, j]
+    for j in range(width if mirror else 0):
+        distances, overlaps = distance[left + j, top:], overlap[left + j, top:]
+        for i in range(j if top == left else height):
+            distances[i], overlaps[i] = _normalised(balance[i, j], shared[i, j]), shared[i, j]

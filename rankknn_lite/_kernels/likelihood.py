@@ -1,119 +1,89 @@
-"""The latent model's negative log-likelihood and its gradient, linear in the observations."""
+"""The Plackett-Luce likelihood of rankings, in time linear in the observations."""
 
 import math
 
 import numpy as np
 
-from rankknn_lite._kernels.runtime import kernel, unsigned, vector_kernel
+from rankknn_lite._kernels.runtime import inline, unsigned, vector_kernel
 
 SMOOTHING = 0.01  # distances are sqrt(‖x - y‖² + SMOOTHING), which has a gradient at zero
-_PARTNERS = 24
+_LOWEST = -200.0  # utilities stop this far below the best, so that no weight rounds to zero
 
 
-@kernel
-def _plackett_luce(utility: np.ndarray, gradient: np.ndarray) -> float:
-    """Return the loss of a strict order, best first, beyond that of a random one.
-
-    Each item in turn is chosen from those that remain, so two running sums give the gradient.
-    """
-    top = utility.max()
-    loss, remaining, product = -math.lgamma(len(utility) + 1), 0.0, 1.0
-    for k in range(len(utility) - 1, -1, -1):
-        weight = np.exp(max(utility[k] - top, -300.0))
-        remaining += weight
-        utility[k], gradient[k] = weight, 1 / remaining
-        product *= remaining / weight
-        if product > 1e100:  # one logarithm serves many factors
-            loss, product = loss + np.log(product), 1.0
-    exposure = 0.0
-    for k in range(len(utility)):
-        exposure += gradient[k]
-        gradient[k] = utility[k] * exposure - 1
-    return loss + np.log(product)
+@inline
+def _exp(x: float) -> float:
+    """Return exp(x / 1024) ** 1024 by Taylor's series, which unlike `math.exp` is vectorised."""
+    y = x / 1024
+    return (1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120)))))) ** 1024
 
 
 @vector_kernel
-def _pairwise(utility: np.ndarray, levels: np.ndarray, gradient: np.ndarray) -> float:
-    """Return the logistic loss on untied pairs, weighted to about one pair per item.
+def loss_and_gradient(orders: tuple, point: tuple, gradients: tuple, work: np.ndarray) -> float:
+    """Return some agents' negative log-likelihood, and add to its `gradients`.
 
-    The items come shuffled. Seated in a ring, each meets the next `_PARTNERS`: all pairs of a short
-    ranking, and a balanced sample of a long one.
+    Each item in turn is chosen from those that remain. Tied items leave in equal parts (Efron's
+    rule), and the last level is never chosen. An item's last coordinate is its bias. `work` is four
+    rows of scratch space, because allocating here would be slow to compile.
     """
-    c = len(utility)
-    steps = min(c // 2, _PARTNERS)
-    ring = np.zeros((5, c + steps))
-    weight, level, product, won, lost = ring[0], ring[1], ring[2], ring[3], ring[4]
-    top = utility.max()
-    for k in range(c):
-        weight[k], level[k], product[k] = np.exp(max(utility[k] - top, -25.0)), levels[k], 1.0
-    for k in range(steps):
-        weight[c + k], level[c + k] = weight[k], level[k]
-    for step in range(1, steps + 1):
-        # With an even count, the last step would meet every pair twice.
-        for k in range(unsigned(c // 2 if 2 * step == c else c)):
-            other = k + unsigned(step)
-            chance = weight[k] / (weight[k] + weight[other])
-            better, worse = level[k] < level[other], level[k] > level[other]
-            error = (better | worse) * (chance - better)
-            product[k] *= 1 - abs(error)
-            won[k] += error
-            lost[other] += error
-    scale = 2 / min(c - 1, 2 * _PARTNERS)
-    loss = 0.0
-    for k in range(c):
-        loss -= np.log(product[k])
-        gradient[k] = scale * (won[k] - lost[k] - (lost[c + k] if k < steps else 0.0))
-    return scale * loss
-
-
-@vector_kernel
-def loss_and_gradient(
-    indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, strict: np.ndarray,
-    agents: np.ndarray, items: np.ndarray, agent_gradient: np.ndarray, item_gradient: np.ndarray,
-) -> float:  # fmt: skip
-    """Return some agents' loss, and add to both gradients. An item's last value is its bias."""
-    d = agents.shape[1]
-    work = np.empty((3, np.diff(indptr).max()))
-    utility, distance, gradient = work[0], work[1], work[2]
-    loss = 0.0
+    (indptr, indices, above, tied), (agents, items) = orders, point
+    agent_gradient, item_gradient = gradients
+    distance, weight, rest, slope = work[0], work[1], work[2], work[3]
+    d, loss, product, one = agents.shape[1], 0.0, 1.0, unsigned(1)
     for i in range(len(agents)):
-        first, c = indptr[i], indptr[i + 1] - indptr[i]
-        if c < 2:
-            continue
-        for k in range(c):
-            j = unsigned(indices[first + k])
-            squared = SMOOTHING
+        first, count = unsigned(indptr[i]), unsigned(indptr[i + 1] - indptr[i])
+        chosen = unsigned(above[first + count - one] if count else 0)
+        top = -math.inf
+        for k in range(count):
+            j, squared = unsigned(indices[first + k]), SMOOTHING
             for axis in range(d):
-                squared += (agents[i, axis] - items[j, axis]) ** 2
-            distance[k] = np.sqrt(squared)
-            utility[k] = items[j, d] - distance[k]
-        if strict[i]:
-            loss += _plackett_luce(utility[:c], gradient[:c])
-        else:
-            loss += _pairwise(utility[:c], levels[first : first + c], gradient[:c])
-        for k in range(c):
-            j = unsigned(indices[first + k])
-            item_gradient[j, d] += gradient[k]
-            pull = gradient[k] / distance[k]
+                squared += (agents[i, axis] - items[j, axis]) * (agents[i, axis] - items[j, axis])
+            distance[k] = math.sqrt(squared)
+            weight[k] = items[j, d] - distance[k]
+            top = max(top, weight[k])
+        for k in range(count):
+            utility = max(weight[k] - top, _LOWEST)
+            loss -= utility * (k < chosen)
+            weight[k], slope[k] = _exp(utility), 0.0
+
+        total = 0.0
+        for back in range(count):  # rest[k] is the weight of item k and of all after it
+            total += weight[count - one - back]
+            rest[count - one - back] = total
+        for k in range(chosen):  # slope becomes the loss's derivative in rest
+            start = unsigned(above[first + k])
+            end = start + unsigned(tied[first + k])
+            gone = (k - start) / tied[first + k]
+            remaining = (1 - gone) * rest[start] + gone * rest[end]
+            slope[start] += (1 - gone) / remaining
+            slope[end] += gone / remaining
+            product *= remaining
+            if not 1e-100 < product < 1e100:  # one logarithm serves many factors
+                loss, product = loss + math.log(product), 1.0
+
+        exposure = 0.0
+        for k in range(count):
+            exposure += slope[k]
+            j, surprise = unsigned(indices[first + k]), weight[k] * exposure - (k < chosen)
+            item_gradient[j, d] += surprise
+            pull = surprise / distance[k]
             for axis in range(d):
                 move = pull * (agents[i, axis] - items[j, axis])
                 agent_gradient[i, axis] -= move
                 item_gradient[j, axis] += move
-    return loss
+    return loss + math.log(product)
 
 
-@kernel
-def log_likelihoods(indptr: np.ndarray, indices: np.ndarray, theta: np.ndarray) -> np.ndarray:
-    """Return the Plackett-Luce log-likelihood of each strict order under each column of θ."""
-    result = np.zeros((len(indptr) - 1, theta.shape[1]))
-    for i in range(len(result)):
-        remaining, product = np.zeros(theta.shape[1]), np.ones(theta.shape[1])
-        for entry in range(indptr[i + 1] - 1, indptr[i] - 1, -1):
-            weights = theta[indices[entry]]
-            for g in range(len(weights)):
-                remaining[g] += weights[g]
-                product[g] *= weights[g] / remaining[g]
-            if (entry - indptr[i]) % 8 == 0:
-                result[i] += np.log(product)
-                product[:] = 1
-    return result
+@vector_kernel
+def log_denominators(order: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    """Add up the logarithms of a strict order's remaining weights, for each column of θ."""
+    width = theta.shape[1]
+    logs, remaining, product = np.zeros(width), np.zeros(width), np.ones(width)
+    for place in range(len(order) - 1, -1, -1):
+        weights = theta[order[place]]
+        for column in range(width):
+            remaining[column] += weights[column]
+            product[column] *= remaining[column]
+        if place % 8 == 0:  # one logarithm serves eight factors, which cannot overflow
+            logs += np.log(product)
+            product[:] = 1
+    return logs

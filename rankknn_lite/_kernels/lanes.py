@@ -1,0 +1,164 @@
+"""The steps of the sorting network, which hold eight rows of a table in vector registers.
+
+Numba has no vectors, so the steps are written for LLVM, which finds the instructions on any CPU.
+Loops written with `for` run while compiling, and those written with `_loop` run in the kernel.
+Numba does not notice edits to this file, so clear `__pycache__` after one.
+"""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core.cgutils import alloca_once_value as _variable
+from numba.core.cgutils import for_range_slice as _loop
+from numba.extending import intrinsic
+
+from rankknn_lite._kernels.runtime import CPU_FEATURES
+
+LANES = 32 if "+avx512bw" in CPU_FEATURES else 16  # so that eight rows fit in the registers
+PIECE = 256  # rows per step: they stay in the cache, and their positions add up within 16 bits
+
+_INT = ir.IntType(64)
+_THREE_STAGES = [(i, i + gap) for gap in (4, 2, 1) for i in range(8) if not i & gap]
+_SORT_FOUR = [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)]
+_MERGE_FOURS = [(0, 4), (1, 5), (2, 6), (3, 7), (2, 4), (3, 5), (1, 2), (3, 4), (5, 6)]
+_SORT_EIGHT = _SORT_FOUR + [(i + 4, j + 4) for i, j in _SORT_FOUR] + _MERGE_FOURS
+
+
+def _step(write: Callable[..., None]) -> Any:
+    """Let kernels call a function that writes instructions; an array arrives as its address."""
+
+    def generate(context: Any, code: Any, signature: Any, packed: Any) -> None:
+        arguments = []
+        for i, kind in enumerate(signature.args[0]):
+            value = code.extract_value(packed[0], i)
+            if isinstance(kind, numba.types.Array):
+                arguments.append(context.make_array(kind)(context, code, value).data)
+            else:
+                arguments.append(context.cast(code, value, kind, numba.int64))
+        write(code, *arguments)
+
+    return intrinsic(lambda _, *kinds: (numba.void(numba.types.StarArgTuple(kinds)), generate))
+
+
+def _row(code: Any, table: Any, *offsets: Any) -> Any:
+    """Return the address of the row at the sum of `offsets`, as a vector."""
+    address = code.bitcast(table, ir.VectorType(table.type.pointee, LANES).as_pointer())
+    for offset in offsets:
+        address = code.gep(address, [offset], inbounds=True)
+    return address
+
+
+def _repeat(code: Any, number: Any, vector: Any) -> Any:
+    """Return a `vector` with `number` in every lane."""
+    first = code.insert_element(vector(None), code.trunc(number, vector.element), _INT(0))
+    return code.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _add(code: Any, address: Any, value: Any) -> None:
+    code.store(code.add(code.load(address), code.zext(value, address.type.pointee)), address)
+
+
+def _order(code: Any, rows: list, pairs: list[tuple[int, int]]) -> None:
+    """For each pair of rows in turn, put the smaller value of every lane in the first."""
+    for i, j in pairs:
+        first, second = rows[i], rows[j]
+        swap = code.icmp_unsigned(">", first, second)
+        rows[i], rows[j] = code.select(swap, second, first), code.select(swap, first, second)
+
+
+def _tally(code: Any, flags: list, offset: Any, number: Any, positions: Any) -> None:
+    """Add up the `number` of set flags and their `positions`, for eight rows from `offset`."""
+    here = flags[0].type(None)
+    for flag in reversed(flags):
+        _add(code, positions, here)
+        here = code.add(here, flag)
+    _add(code, number, here)
+    _add(code, positions, code.mul(here, _repeat(code, offset, here.type)))
+
+
+def _add_positions(code: Any, total: Any, start: Any, number: Any, positions: Any) -> None:
+    """Add to a wide `total` the narrow positions that were tallied in the piece from `start`."""
+    wide = total.type.pointee
+    _add(code, total, code.load(positions))
+    _add(code, total, code.mul(code.zext(code.load(number), wide), _repeat(code, start, wide)))
+
+
+def _store_marked(code: Any, rows: list, paths: Any, top: Any, size: Any, height: Any) -> None:
+    """Store eight rows, with the lowest bit set if their run of `size` is next a right half."""
+    low_bit = _repeat(code, _INT(1), rows[0].type)
+    other_bits = code.not_(low_bit)
+    is_odd = code.icmp_unsigned("!=", code.and_(top, size), _INT(0))
+    is_last = code.icmp_unsigned(">=", code.add(code.and_(top, code.neg(size)), size), height)
+    with code.if_else(code.or_(is_odd, is_last)) as (right, left):
+        for half, mark, mask in (right, code.or_, low_bit), (left, code.and_, other_bits):
+            with half:
+                for i, row in enumerate(rows):
+                    code.store(mark(row, mask), _row(code, paths, top, _INT(i)))
+
+
+@_step
+def begin(
+    code: Any, table: Any, items: Any, paths: Any, start: Any, stop: Any, height: Any, sums: Any
+) -> None:
+    """Copy the rows `items` of `table` to `paths` in sorted runs of eight, with room for a mark.
+
+    The three rows of `sums` gain the present values' positions, their number, and the inversions.
+    """
+    vector = _row(code, paths).type.pointee
+    missing = _repeat(code, _INT(2 ** (vector.element.width - 1) - 1), vector)
+    present, positions, inversions = (_variable(code, vector(None)) for _ in range(3))
+    with _loop(code, start, stop, _INT(8)) as (top, _):
+        chosen = [code.load(code.gep(items, [code.add(top, _INT(i))])) for i in range(8)]
+        rows = [code.load(_row(code, table, item)) for item in chosen]
+        flags = [code.zext(code.icmp_signed("<", row, missing), vector) for row in rows]
+        _tally(code, flags, code.sub(top, start), present, positions)
+        for earlier, later in combinations(rows, 2):
+            _add(code, inversions, code.icmp_signed(">", earlier, later))
+        _order(code, rows, _SORT_EIGHT)
+        _store_marked(code, [code.add(row, row) for row in rows], paths, top, _INT(8), height)
+    _add_positions(code, _row(code, sums), start, present, positions)
+    _add(code, _row(code, sums, _INT(1)), code.load(present))
+    _add(code, _row(code, sums, _INT(2)), code.load(inversions))
+
+
+@_step
+def exchange(code: Any, paths: Any, start: Any, stop: Any, gap: Any, first_stage: Any) -> None:
+    """Do three stages of a merge on the sets `start` to `stop` of eight rows that lie `gap` apart.
+
+    A merge's first stage compares mirrored rows, so that both halves can be ascending.
+    """
+    steps = [code.mul(gap, _INT(i)) for i in range(8)]
+    with code.if_else(code.trunc(first_stage, ir.IntType(1))) as branches:
+        for branch, mirrored in zip(branches, (True, False), strict=True):
+            with branch, _loop(code, start, stop, _INT(1)) as (index, _):
+                low = code.add(index, code.mul(code.and_(index, code.neg(gap)), _INT(7)))
+                high = code.xor(low, code.sub(gap, _INT(1))) if mirrored else low
+                places = [_row(code, paths, steps[i], low if i < 4 else high) for i in range(8)]
+                rows = [code.load(place) for place in places]
+                if mirrored:
+                    rows[4:] = reversed(rows[4:])
+                _order(code, rows, _THREE_STAGES)
+                for row, place in zip(rows, places, strict=True):
+                    code.store(row, place)
+
+
+@_step
+def finish(
+    code: Any, paths: Any, start: Any, stop: Any, size: Any, span: Any, height: Any, sums: Any
+) -> None:
+    """End a merge by sorting runs of `span`, add the marked positions to `sums`, and mark anew."""
+    vector = _row(code, paths).type.pointee
+    low_bit = _repeat(code, _INT(1), vector)
+    marked, positions = (_variable(code, vector(None)) for _ in range(2))
+    for stages in (1, 2, 3):
+        wanted = code.icmp_unsigned("==", span, _INT(2**stages))
+        with code.if_then(wanted), _loop(code, start, stop, _INT(8)) as (top, _):
+            rows = [code.load(_row(code, paths, top, _INT(i))) for i in range(8)]
+            _order(code, rows, _THREE_STAGES[-4 * stages :])
+            flags = [code.and_(row, low_bit) for row in rows]
+            _tally(code, flags, code.sub(top, start), marked, positions)
+            _store_marked(code, rows, paths, top, size, height)
+    _add_positions(code, _row(code, sums), start, marked, positions)

@@ -1,0 +1,166 @@
+"""Kendall kernel for long rankings: count inversions while merge-sorting for many partners at once.
+
+Agent A ranks a > b > c, and agent B ranks c > a > b. B's levels, read in A's order, are the path
+(1, 2, 0), and its two inversions are the discordant pairs. Each of A's partners has one lane (a
+column) of a table, and a bitonic network sorts all their paths with only minimum and maximum.
+
+A value's lowest bit marks the right half of a merge. Marked values move left by one place for each
+inversion between the halves, so their positions give the count. An item that B did not rank has the
+largest value, and the positions of the others tell how many inversions it caused.
+"""
+
+import numpy as np
+
+from rankknn_lite._kernels.lanes import LANES, PIECE, begin, exchange, finish
+from rankknn_lite._kernels.runtime import aligned, kernel, popcount, unsigned
+from rankknn_lite._kernels.tally import by_item
+
+_SPARSE = 0.2  # below this share of items ranked, leaving out the gaps is faster than sorting them
+
+
+def prepare(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int) -> tuple:
+    """Return the rows and, if they are sparse, each item's list of rankers."""
+    rows = indptr, indices, levels, m
+    return rows, by_item(*rows) if len(indices) < _SPARSE * m * (len(indptr) - 1) else None
+
+
+def compare(a: tuple, b: tuple, balance: np.ndarray, overlap: np.ndarray) -> None:
+    """Fill in concordant minus discordant pairs, and shared items, for two tiles of agents."""
+    (a_rows, _), (b_rows, rankers) = a, b
+    partners = np.tile(np.arange(balance.shape[1]), (len(balance), 1))
+    if a is b:  # the caller reads only the upper triangle
+        partners[np.tri(len(partners), k=-1, dtype=bool)] = -1
+    compare_with(a_rows, b_rows, partners, balance, overlap, rankers)
+
+
+def compare_with(
+    a: tuple,
+    b: tuple,
+    partners: np.ndarray,
+    balance: np.ndarray,
+    overlap: np.ndarray,
+    rankers: tuple | None = None,
+) -> None:
+    """Do as `compare` for agent i of `a` against the agents ``partners[i]`` of `b`; -1 is none."""
+    indptr, indices, levels, m = a
+    lengths, orders = np.diff(indptr), [indices]
+    if _has_ties(a) or _has_ties(b):
+        # With A's worst level first, the concordant pairs are the inversions. The pairs that A tied
+        # keep their order, and so cancel in the difference.
+        orders.append(indices[np.argsort(np.repeat(indptr[1:], lengths) - levels, stable=True)])
+    longest = int(lengths.max()) + 7  # paths are padded to a multiple of eight
+    dtype = np.uint16 if max(longest, np.diff(b[0]).max()) < 2**15 else np.uint32
+    largest = np.iinfo(dtype).max
+    paths = aligned((1 << longest.bit_length(), LANES), dtype, largest)
+    sums, rows_used = aligned((3, LANES), np.int64), np.zeros(1, np.int64)
+    room = paths, np.empty(longest, np.int32), sums, rows_used
+    task = indptr, np.stack(orders), np.array(partners, np.int64, order="C"), balance, overlap
+    missing = largest // 2  # the other bit is for the mark
+    if rankers is None:
+        _by_partner(task, b, aligned((m + 1, LANES), dtype, missing), np.full(LANES, -1), room)
+    else:
+        tables = aligned((-(-partners.shape[1] // LANES), longest, LANES), dtype, missing)
+        _by_item(task, rankers, tables, room)
+
+
+def _has_ties(rows: tuple) -> bool:
+    indptr, indices, levels, _ = rows
+    return (levels[indptr[1:][np.diff(indptr) > 0] - 1] + 1).sum() < len(indices)
+
+
+@kernel
+def _by_partner(task: tuple, b: tuple, table: np.ndarray, seated: np.ndarray, room: tuple) -> None:
+    """Read the paths from an items x lanes table, in which a partner stays while it is needed."""
+    (starts, orders, partners, _, _), (indptr, indices, levels, m) = task, b
+    missing = table[m, 0]
+    for left in range(0, partners.shape[1], LANES):
+        for i in range(len(partners)):
+            anyone = False
+            for lane in range(min(LANES, partners.shape[1] - left)):
+                old, new = seated[lane], partners[i, left + lane]
+                anyone |= new >= 0
+                if new >= 0 and new != old:
+                    if old >= 0 and indptr[new + 1] - indptr[new] < m:
+                        for entry in range(unsigned(indptr[old]), unsigned(indptr[old + 1])):
+                            table[unsigned(indices[entry]), lane] = missing
+                    for entry in range(unsigned(indptr[new]), unsigned(indptr[new + 1])):
+                        table[unsigned(indices[entry]), lane] = levels[entry]
+                    seated[lane] = new
+            for run in range(len(orders) if anyone else 0):
+                _count(table, orders[run, starts[i] : starts[i + 1]], room, task, (run, i, left))
+
+
+@kernel
+def _by_item(task: tuple, index: tuple, tables: np.ndarray, room: tuple) -> None:
+    """Lay an agent's paths through a whole tile at once, and touch only the shared items."""
+    (starts, orders, partners, _, _), (item_starts, rankers) = task, index
+    cells, missing = tables.reshape(-1), tables[0, 0, 0]
+    rows, everyone = np.arange(tables.shape[1], dtype=np.int32), np.arange(partners.shape[1])
+    first = (everyone // LANES * tables[0].size + everyone % LANES).astype(np.uint32)
+    for i in range(len(partners)):
+        for run in range(len(orders)):
+            free = first.copy()
+            for item in orders[run, starts[i] : starts[i + 1]]:
+                for slot in range(unsigned(item_starts[item]), unsigned(item_starts[item + 1])):
+                    ranker = rankers[slot, 0]
+                    cells[free[ranker]] = rankers[slot, 1]
+                    free[ranker] += LANES
+            for group, table in enumerate(tables):
+                left = group * LANES
+                height = (free[left : left + LANES].max() - first[left]) // LANES
+                if partners[i, left : left + LANES][-1] >= 0:
+                    _count(table, rows[:height], room, task, (run, i, left))
+                table[:height] = missing
+
+
+@kernel
+def _count(table: np.ndarray, order: np.ndarray, room: tuple, task: tuple, place: tuple) -> None:
+    """Sort the rows `order` of `table`, and turn each lane's sums into its pair's results."""
+    (paths, items, sums, rows_used), (_, orders, partners, balance, overlap) = room, task
+    run, i, left = place
+    height = (len(order) + 7) & -8
+    for step in range(height):  # the table's last row is always missing
+        items[step] = order[step] if step < len(order) else len(table) - 1
+    for row in range(height, rows_used[0]):
+        for lane in range(LANES):
+            paths[row, lane] = -1  # the largest value, which never moves
+    rows_used[0] = height
+    _sort(table, items, height, paths, sums)
+    marked = 0
+    for top in range(0, height, 8):  # a row starts in a right half once for each set bit of `top`
+        marked += (8 * top + 28) * popcount(unsigned(top))
+    for lane in range(min(LANES, partners.shape[1] - left)):
+        j, shared = unsigned(left + lane), sums[1, lane]
+        if partners[i, j] >= 0:
+            pairs = shared * (shared - 1) >> 1
+            inversions = sums[2, lane] + marked + pairs - sums[0, lane]
+            if len(orders) == 1:
+                balance[i, j] = pairs - 2 * inversions
+            else:
+                balance[i, j] += inversions if run else -inversions
+            overlap[i, j] = shared
+
+
+@kernel
+def _sort(
+    table: np.ndarray, items: np.ndarray, height: int, paths: np.ndarray, sums: np.ndarray
+) -> None:
+    """Sort the paths, and leave in `sums` what `begin` and `finish` count on the way."""
+    for lane in range(LANES):
+        sums[0, lane] = sums[1, lane] = sums[2, lane] = 0
+    for first in range(0, height, PIECE):
+        end = min(first + PIECE, height)
+        begin(table, items, paths, first, end, height, sums)
+        size = 16  # depth first, to stay in the cache: do every merge whose halves are now sorted
+        while size < 2 * height and (end == height or end & (size - 1) == 0):
+            until = min(end, (end - 1 + size // 2) & -size)  # leave out a run with no right half
+            for start in range(first & -size, until, PIECE):
+                stop, span = min(start + PIECE, until), size
+                while span > 8:
+                    if start & (span - 1) == 0:
+                        gap, last = span >> 3, (stop - 1) & -span
+                        sets = (last >> 3) + min(gap, until - last)
+                        exchange(paths, start >> 3, sets, gap, span == size)
+                    span >>= 3
+                finish(paths, start, stop, size, span, height, sums)
+            size *= 2
