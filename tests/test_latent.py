@@ -1,78 +1,216 @@
-from itertools import combinations
-
+import numba
 import numpy as np
 import oracles
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
-from scipy.special import gammaln, logsumexp
+from scipy.special import logsumexp
 from scipy.stats import norm
 
 import rankknn_lite as rk
 from rankknn_lite import experiments, holdout
-from rankknn_lite._kernels.gaussian import posteriors
-from rankknn_lite.latent import factors, selection
+from rankknn_lite.latent import factors
 from rankknn_lite.latent.floor import posterior_distances
 from rankknn_lite.latent.geometry import Likelihood
+from rankknn_lite.models import base, latent
 
 
 def naive_loss(table, agents, items):
+    """Plackett-Luce with Efron's rule for ties, level by level."""
     total = 0
     for scores, x in zip(table, agents, strict=True):
         utility = items[:, -1] - np.sqrt(((x - items[:, :-1]) ** 2).sum(axis=1) + 0.01)
-        order = [j for j in np.argsort(-scores) if not np.isnan(scores[j])]
-        if len(set(scores[order])) == len(order):
-            total += sum(logsumexp(utility[order[t:]]) - utility[j] for t, j in enumerate(order))
-            total -= gammaln(len(order) + 1)
-        else:
-            pairs = [(a, b) for a, b in combinations(order, 2) if scores[a] > scores[b]]
-            losses = [np.logaddexp(0, utility[b] - utility[a]) for a, b in pairs]
-            total += 2 / (len(order) - 1) * sum(losses)
+        for level in np.unique(scores[~np.isnan(scores)])[1:]:
+            tied, worse = scores == level, scores < level
+            for left in np.arange(1, tied.sum() + 1) / tied.sum():
+                total += logsumexp(utility, b=worse + left * tied)
+            total -= utility[tied].sum()
     return total
 
 
-@pytest.mark.parametrize(("m", "levels"), [(9, None), (120, None), (9, 3), (48, 5), (120, 5)])
+def a_class(seed, n=40, m=8, ranked=7):
+    """Simulate a class that shares a taste, and in which everyone skips some items."""
+    rng = np.random.default_rng(seed)
+    scores = rng.normal(size=m) + rng.gumbel(size=(n, m))
+    return np.where(rng.random((n, m)).argsort(axis=1) < ranked, scores, np.nan)
+
+
+@pytest.mark.parametrize(("m", "levels"), [(9, None), (120, None), (9, 3), (120, 5)])
 def test_the_loss_and_its_gradient(m, levels):
     table, rng = oracles.random_table(5, m, levels, p=0.8), np.random.default_rng(0)
+    table[2] = np.nan
     likelihood = Likelihood(rk.Rankings.from_scores(table))
     point = rng.normal(size=10 + 3 * m)
 
     def unpack(values):
         return values[:10].reshape(5, 2), values[10:].reshape(m, 3)
 
-    loss, *gradients = likelihood(*unpack(point))
-    sampled = levels and m > 49
-    assert loss == pytest.approx(naive_loss(table, *unpack(point)), rel=0.05 if sampled else 1e-9)
-    numeric = approx_fprime(point, lambda values: likelihood(*unpack(values))[0], 1e-7)
-    np.testing.assert_allclose(np.concatenate([g.ravel() for g in gradients]), numeric, atol=1e-4)
+    loss, gradient = likelihood(*unpack(point))
+    assert loss == pytest.approx(naive_loss(table, *unpack(point)), rel=1e-10)
+    numeric = approx_fprime(point, lambda values: likelihood(*unpack(values))[0], 1e-6)
+    np.testing.assert_allclose(gradient, numeric, atol=1e-4)
 
 
-def test_factor_posteriors_are_gaussian_conditioning():
-    rng = np.random.default_rng(0)
-    loadings, hints = rng.normal(size=(2, 7, factors.RANK))
-    means, noise, usual = rng.normal(size=7), rng.uniform(0.5, 1, 7), rng.normal(size=factors.RANK)
-    items = np.column_stack([loadings, np.ones(7), means])
-    moments = np.array([np.outer(item, item)[np.triu_indices(len(item))] for item in items])
-    known = factors.Factors(items, moments, noise, hints, usual)
-    agent = rk.Rankings.from_scores([[7, 6, 5, 4, np.nan, np.nan, np.nan]])
+def test_factor_predictions_are_gaussian_conditioning():
+    known = factors.Factors(rk.simulate(60, 7, d=2, p=0.8, temperature=0.2, rng=0).rankings)
+    known.moments = np.array([np.outer(item, item) for item in known.items])  # items are certain
+    known.variance = known.noise
+    side, agent = known.agent_side, rk.Rankings.from_scores([[7, 6, 5, 4, *[np.nan] * 3]])
+    company = side.basis[:4].sum(axis=0) / np.sqrt(4) - side.usual
+    prior = known.items @ (company @ side.slopes + side.pinned)
+    covariance = known.items / side.precision @ known.items.T + np.diag(known.noise)
+    gain = covariance[4:, :4] @ np.linalg.inv(covariance[:4, :4])
+    mean = prior[4:] + gain @ (norm.ppf([7 / 8, 5 / 8, 3 / 8, 1 / 8]) - prior[:4])
+    np.testing.assert_allclose((known.agents(agent)[0] @ known.items.T)[0, 4:], mean)
+    gap, rest = np.array([1, -1, 0]), covariance[4:, 4:] - gain @ covariance[:4, 4:]
+    expected = norm.cdf(gap @ mean / np.sqrt(gap @ rest @ gap))
+    np.testing.assert_allclose(known.prob(agent, *np.array([[0], [4], [5]])), expected)
 
-    prior = means + loadings @ (hints[:4].sum(axis=0) / np.sqrt(4) - usual)
-    covariance = loadings @ loadings.T + 10 + np.diag(noise)  # 10 is the offset's variance
-    residual = norm.ppf([7 / 8, 5 / 8, 3 / 8, 1 / 8]) - prior[:4]
-    expected = prior[4:] + covariance[4:, :4] @ np.linalg.solve(covariance[:4, :4], residual)
-    np.testing.assert_allclose((known.agents(agent) @ items.T)[0, 4:], expected)
+
+@pytest.mark.parametrize("levels", [None, 5])
+def test_twins_share_a_position_and_are_each_others_nearest(levels):
+    table = oracles.random_table(60, 70, levels, p=0.9)
+    table[:10, 4:] = np.nan  # agents who ranked little are the easiest to overlook
+    table = table[pd.DataFrame(table).nunique(axis=1) > 1]
+    table = pd.DataFrame(table).rank(axis=1).drop_duplicates().to_numpy()
+    n, model = len(table), rk.fit(rk.Rankings.from_scores(np.vstack([table, table])))
+    np.testing.assert_array_equal(model.agent_positions[:n], model.agent_positions[n:])
+    assert model.neighbors(1)["neighbor"].tolist() == np.roll(np.arange(2 * n), n).tolist()
 
 
-def test_the_posterior_kernel_agrees_with_numpy():
-    rng, upper = np.random.default_rng(0), np.triu_indices(5)
-    roots, evidence, prior = rng.normal(size=(4, 5, 3)), rng.normal(size=(4, 5)), rng.random(5)
-    precisions = roots @ roots.transpose(0, 2, 1)
-    covariances = np.linalg.inv(precisions + np.diag(prior))
-    expected = np.einsum("ijk,ik->ij", covariances, evidence)
-    means, moments = posteriors(precisions[:, *upper].copy(), evidence, prior)
-    np.testing.assert_allclose(means, expected)
-    second = covariances + expected[:, :, None] * expected[:, None]
-    np.testing.assert_allclose(moments, second[:, *upper])
+def test_a_map_that_shrinks_to_a_speck_still_tells_twins_from_others():
+    for seed in range(60):
+        table = np.random.default_rng(seed).integers(3, size=(3, 4))
+        rankings = rk.Rankings.from_scores(table[[0, 1, 2, 2]])
+        found = rk.fit(rankings).neighbor_rows(1)[3, 0]
+        assert rankings.depths[3] == 1 or rankings.order(found) == rankings.order(3)
+
+
+def test_one_dissenter_among_many_twins_is_nobodys_nearest():
+    orders = {agent: list("cba" if agent == 1 else "abc") for agent in range(500)}
+    assert 1 not in rk.fit(rk.Rankings.from_orders(orders)).neighbors(1)["neighbor"].tolist()
+
+
+def test_nearly_everyone_is_in_some_list_on_movielens():
+    lists = rk.fit(rk.datasets.movielens(50)).neighbors(10)["neighbor"].value_counts()
+    assert len(lists) > 0.9 * 671
+    assert lists.max() < 40
+
+
+def test_real_neighbours_do_not_drift_or_crowd():
+    survey = rk.datasets.gss_spending().take(slice(1200))
+    found, views = rk.fit(survey).neighbors(20), rk.datasets.gss_polviews()
+    extremity = abs(views - views.mean())
+    assert (
+        abs(found["neighbor"].map(extremity).mean() - found["agent"].map(extremity).mean()) < 0.08
+    )
+    assert found["neighbor"].value_counts().max() <= 80
+
+
+def test_a_clear_majority_is_never_reversed():
+    for seed in range(25):
+        table = a_class(seed)
+        a, b = np.nonzero(np.nanmean(np.sign(table[:, :, None] - table[:, None]), axis=0) > 0.6)
+        agents = np.repeat(np.arange(40), len(a))
+        model = rk.fit(rk.Rankings.from_scores(table))
+        chances = model.prob(agents, np.tile(a, 40), np.tile(b, 40)).reshape(40, -1)
+        assert (chances.mean(axis=0) > 0.5).all()
+
+
+def test_groups_that_share_no_items_get_neighbours_only_within():
+    big, small = (rk.simulate(n, 60, temperature=0.3, rng=n) for n in (100, 30))
+    table = np.full((131, 120), np.nan)
+    table[:100, :60], table[100:130, 60:] = (-p.rankings.to_matrix() for p in (big, small))
+    table[130] = 1  # ties everything, and so links nothing
+    model = rk.fit(rk.Rankings.from_scores(table), d=1)
+    found = model.neighbors(40)
+    assert len(found) == 100 * 40 + 30 * 29
+    assert ((found["agent"] < 100) == (found["neighbor"] < 100)).all()
+    assert abs(np.corrcoef(model.agent_positions["x1"][100:130], small.agents[:, 0])[0, 1]) > 0.8
+    bridge = rk.Rankings.from_orders({"new": [0, 60, 1, 61]})
+    assert len(model.neighbors(130, bridge)) == 130
+
+
+def test_no_answers_give_no_position():
+    table = a_class(0)
+    table[3], table[5], table[:, 2] = np.nan, 1, np.nan
+    model = rk.fit(rk.Rankings.from_scores(table))
+    assert np.flatnonzero(model.agent_positions.isna().any(axis=1)).tolist() == [3, 5]
+    assert np.flatnonzero(model.item_positions.isna().any(axis=1)).tolist() == [2]
+
+
+def test_rng_changes_nothing():
+    first, second = (rk.fit(rk.Rankings.from_scores(a_class(0)), rng=rng) for rng in (0, 1))
+    pd.testing.assert_frame_equal(first.neighbors(), second.neighbors())
+    pd.testing.assert_frame_equal(first.scores(), second.scores())
+
+
+def test_the_map_is_the_same_on_any_number_of_threads(monkeypatch):
+    rankings, maps = rk.simulate(300, 700, rng=0).rankings, []
+    for threads in (1, 3):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        maps.append(rk.fit(rankings, d=1).agent_positions)
+    pd.testing.assert_frame_equal(*maps, check_exact=True)
+
+
+def test_pure_noise_gives_probabilities_near_a_half():
+    agents, a, b = np.random.default_rng(0).integers(10, size=(3, 500))
+    for seed in range(5):
+        noise = rk.Rankings.from_scores(np.random.default_rng(seed).random((25, 10)))
+        chances = rk.fit(noise).prob(agents, a, b)
+        assert -np.log(chances * (1 - chances)).mean() / 2 < 0.72  # on fresh answers
+
+
+def test_certainty_grows_with_the_number_of_unanimous_voters():
+    few, many = (rk.Rankings.from_orders(dict.fromkeys(range(n), (*"abcdef",))) for n in (2, 200))
+    assert 0.5 < rk.fit(few).prob(0, "c", "d") < 0.8
+    assert rk.fit(many).prob(0, "c", "d") > 0.95
+
+
+def test_completion_needs_neither_map_nor_neighbours_unless_k_is_given(population, monkeypatch):
+    counted = rk.fit(population.rankings, k=5).complete_all()
+    monkeypatch.delattr(latent, "fit_map")
+    monkeypatch.delattr(base, "nearest")
+    plain = rk.fit(population.rankings).complete_all()
+    assert counted["votes"].max() == 5
+    assert plain["votes"].isna().all()
+    pd.testing.assert_frame_equal(plain.drop(columns="votes"), counted.drop(columns="votes"))
+
+
+def test_a_large_survey_is_sampled_but_keeps_its_rare_items(monkeypatch):
+    monkeypatch.setattr(factors, "_ENOUGH", 500)
+    table = np.random.default_rng(0).random((5000, 4))
+    table[50:, 3] = np.nan
+    counts = factors._enough_agents(rk.Rankings.from_scores(table)).item_counts
+    assert counts[3] == 50
+    assert counts[0] == pytest.approx(545, rel=0.15)
+
+
+def test_one_skipped_item_does_not_upset_newcomers_who_rank_few():
+    table = -rk.simulate(250, 40, d=2, temperature=0.3, rng=0).rankings.to_matrix()
+    fitted, short = table[:200].copy(), np.where(np.arange(40) < 4, table[200:], np.nan)
+    before = rk.fit(rk.Rankings.from_scores(fitted)).scores(rk.Rankings.from_scores(short))
+    fitted[0, 0] = np.nan
+    after = rk.fit(rk.Rankings.from_scores(fitted)).scores(rk.Rankings.from_scores(short))
+    assert abs(after - before).mean(axis=None) < 0.02
+
+
+def test_given_settings_are_kept(population):
+    assert rk.fit(population.rankings, d=7, penalty=50, bias_penalty=0.01).settings == (7, 50, 0.01)
+    assert rk.fit(population.rankings, penalty=0.5).settings.penalty == 0.5
+
+
+def test_a_wrong_shape_of_theta_does_not_lose_to_anchors():
+    population = rk.simulate(200, 400, log_theta=lambda distance: -(distance**2), rng=0)
+    found = (experiments.find_neighbors(population, method, 20) for method in ("latent", "anchor"))
+    ours, anchors = (experiments.neighbor_errors(population, rows).mean() for rows in found)
+    assert ours < anchors
+
+
+@pytest.mark.parametrize("change", [{"noise": "gaussian"}, {"log_theta": np.square}])
+def test_the_floor_refuses_another_model(change):
+    with pytest.raises(ValueError, match="the paper's θ and noise"):
+        posterior_distances(rk.simulate(3, 3, **change))
 
 
 def test_the_choice_of_items_informs_predictions():
@@ -108,6 +246,10 @@ def test_the_dimension_is_found(d):
     assert model.item_positions.shape == (300, d)
 
 
+def test_short_rankings_do_not_fill_the_map_with_noise():
+    assert rk.fit(rk.simulate(500, 30, d=2, rng=0).rankings).settings.d <= 4
+
+
 def test_item_biases_are_recovered():
     base, quality = rk.simulate(200, 50, rng=0), np.random.default_rng(1).normal(size=50)
     rankings = rk.rank_items(base.agents, base.items, log_theta=lambda d: quality - d, rng=2)
@@ -121,17 +263,12 @@ def test_only_the_order_of_ratings_is_used():
     pd.testing.assert_frame_equal(first, second, check_exact=True)
 
 
-def test_a_newcomer_lands_where_its_double_is(population):
+def test_a_newcomer_lands_on_its_twin_and_near_a_near_twin(population):
     model, double = rk.fit(population.rankings), population.rankings.take([4, 9])
-    np.testing.assert_allclose(
-        model.positions(double), model.agent_positions.loc[[4, 9]], atol=0.02
-    )
-
-
-@pytest.mark.parametrize(("n", "m", "used"), [(4000, 20, 4000), (9000, 20, 5000), (900, 300, 900)])
-def test_only_a_large_survey_is_sampled_to_choose_settings(n, m, used):
-    survey = rk.Rankings.from_scores(np.random.default_rng(0).random((n, m)))
-    assert len(selection.Validation(survey, 0.2, 0).train) == pytest.approx(used, rel=0.05)
+    np.testing.assert_array_equal(model.positions(double), model.agent_positions.loc[[4, 9]])
+    assert model.neighbors(1, double)["neighbor"].tolist() == [4, 9]
+    shorter = model.positions(double.keep(double.levels != 10))
+    assert 0 < abs(shorter - model.positions(double)).max(axis=None) < 0.2
 
 
 def test_an_unconverged_fit_is_reported(population):
@@ -139,7 +276,7 @@ def test_an_unconverged_fit_is_reported(population):
         assert not rk.fit(population.rankings, max_iter=1).converged
 
 
-@pytest.mark.parametrize("per_agent", [5, 9])  # five leave too few for a validation split
+@pytest.mark.parametrize("per_agent", [5, 9])
 def test_without_personal_signal_it_is_no_worse_than_popularity(per_agent):
     rng = np.random.default_rng(0)
     stars = (rng.normal(0, 0.5, 300) + rng.normal(size=(2000, 300))).round().clip(-2, 2)
@@ -154,4 +291,4 @@ def test_probabilities_are_close_to_the_truth():
     agents, a, b = np.random.default_rng(0).integers(150, size=(3, 500))
     x, y = population.agents[:, 0], population.items[:, 0]
     truth = rk.theory.preference_probability(x[agents], y[a], y[b], 0.5)
-    assert abs(model.prob(agents, a, b) - truth).mean() < 0.05
+    assert abs(model.prob(agents, a, b) - truth).mean() < 0.4 * abs(0.5 - truth).mean()

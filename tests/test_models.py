@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import rankknn_lite as rk
-from rankknn_lite import neighbors
+from rankknn_lite import _blocks, neighbors
 
 PERSONAL = ["kt", "anchor", "cosine", "latent"]
 EVERY = pytest.mark.parametrize("method", [*PERSONAL, "popularity"])
@@ -37,7 +37,7 @@ def distance_matrix(model):
 @pytest.mark.parametrize(("cells", "kept"), [(10**6, 10**6), (70, 10**6), (70, 0)])
 @pytest.mark.parametrize("p", [0.45, 0.995, 1])
 def test_distances_are_their_definitions_in_any_block_size(shrink, cells, kept, p, monkeypatch):
-    monkeypatch.setattr(neighbors, "BLOCK_CELLS", cells)
+    monkeypatch.setattr(_blocks, "BLOCK_CELLS", cells)
     monkeypatch.setattr(neighbors, "_KEPT_FEATURES", kept)
     table = oracles.random_table(23, 12, levels=5, p=p)
     plain, overlap = oracles.kendall_matrix(table), oracles.overlaps(table)
@@ -77,7 +77,7 @@ def test_sampled_anchors_are_the_definition_on_the_sample():
 
 @pytest.mark.parametrize("method", ["kt", "anchor"])
 def test_no_n_by_n_matrix_is_needed(method, monkeypatch):
-    monkeypatch.setattr(neighbors, "BLOCK_CELLS", 100_000)
+    monkeypatch.setattr(_blocks, "BLOCK_CELLS", 100_000)
     monkeypatch.setattr(neighbors, "_KEPT_FEATURES", 0)
     model = rk.fit(rk.simulate(3000, 8, rng=0).rankings, method)
     model.neighbors(3, agents=[0])  # compile first
@@ -225,6 +225,40 @@ def test_the_oracle_follows_the_users_row_order():
     assert table[["agent", "neighbor", "distance"]].to_numpy().tolist() == [
         ["z", "x", 1], ["x", "z", 1], ["y", "x", 4],
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("wrap", [pd.Series, pd.DataFrame])
+def test_the_oracle_matches_pandas_positions_by_label(wrap):
+    rankings = rk.Rankings.from_orders({name: ["a", "b"] for name in "zxy"})
+    positions = wrap(pd.Series({"x": 1, "other": 9, "y": 5, "z": 0}))
+    table = rk.fit(rankings, "oracle", positions=positions).neighbors(1)
+    assert table["distance"].tolist() == [1, 1, 4]
+    with pytest.raises(ValueError, match="lacks 'z'"):
+        rk.fit(rankings, "oracle", positions=positions.drop("z"))
+
+
+@EVERY
+def test_answers_do_not_depend_on_the_block_size(method, population, monkeypatch):
+    model = rk.fit(population.rankings, method, k=7)
+    agents, a, b = np.random.default_rng(0).integers(40, size=(3, 300))
+
+    def answers():
+        return model.scores(), model.prob(2 * agents, a, b), model.predict(population.rankings)
+
+    whole = answers()
+    monkeypatch.setattr(_blocks, "BLOCK_CELLS", 1100)
+    assert len(list(model._parts(model._query(None)))) > 10
+    for in_blocks, at_once in zip(answers(), whole, strict=True):
+        np.testing.assert_allclose(in_blocks, at_once, atol=1e-9)
+
+
+@EVERY
+def test_asking_for_nobody_gives_an_empty_table(method, population):
+    model = rk.fit(population.rankings, method, k=3)
+    table = model.complete_all([])
+    assert table.empty
+    assert table.columns.tolist() == model.complete_all([0]).columns.tolist()
+    assert model.scores([]).shape == (0, 40)
 
 
 @EVERY

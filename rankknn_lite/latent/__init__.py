@@ -1,6 +1,5 @@
-"""Beyond the paper: fit its model by penalised maximum likelihood.
+"""Beyond the paper: a map for positions and neighbours, and a factor model for predictions.
 
-`geometry` places agents and items, `factors` is a second opinion on preferences, and both start
-from `directions`. `selection` chooses settings and blends the two. `floor` is the best that any
-method could do.
+`geometry` fits the map, `profiles` measures distances on it, and `factors` predicts. Both models
+start from `directions`. `floor` gives the best neighbours that any method could find.
 """

@@ -1,115 +1,145 @@
 """Bayesian factor analysis of ranks, by variational inference.
 
-One best-fitting map overfits agents that ranked little. This linear model averages over its
-posterior instead, learns how noisy each item is, and switches off factors that it does not need.
-
-An agent is (factors, offset, 1) and an item is (loadings, 1, mean); their product predicts the
-normal score of a rank. The offset is there because ranks are relative: the last of three
-favourites is not a bad item. Which items an agent ranked at all sets the prior of its factors.
+An agent is (factors, offset, 1) and an item is (loadings, 1, mean), and their product predicts the
+normal score of a rank. The offset is there because ranks are relative: the last of three favourites
+is not a bad item. What an agent ranked at all sets its prior, and who ranked an item sets its.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
-from scipy.special import ndtri
-from threadpoolctl import threadpool_limits
+from scipy.sparse import csr_array
+from scipy.special import ndtr, ndtri
 
-from rankknn_lite._kernels.gaussian import posteriors
-from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._blocks import blocks
 from rankknn_lite._progress import progress
-from rankknn_lite.latent.directions import item_company, selections, singular_vectors
+from rankknn_lite.latent.directions import leading, starting_points
 from rankknn_lite.rankings import Rankings
 
-RANK = 16
-_COMPANY_RANK = 12
-_SWEEPS = 25
-_NOISE_PRIOR = 20  # pseudo-observations that pull an item's noise toward the common level
-_HINT_PRIOR = 5  # pseudo-agents whose choice of items says nothing about their factors
+_RANK = 12  # at most, and one for every three items; those that the data do not need shrink away
+_COMPANY_RANK = 64  # directions that summarise who ranked what
+_SWEEPS = 10  # held-out accuracy has stopped rising by then
+_NOISE_PRIOR = 50  # pseudo-observations that pull an item's noise toward the common level
+_FIRST_NOISE = 0.7  # typical of real rankings, whose normal scores have a variance near 1
+_LEAST_VARIANCE = 0.003  # keeps weak factors alive
+_DAMPING = 20  # added to counts, so that neither busy nor rare columns dominate the company
+_VAGUE = 0.1  # the offset's prior precision, fixed because only differences in rank mean anything
 _PINNED = 1e14  # the prior precision that holds the constant coordinate at 1
-_AGENT_PRIOR = np.array([1.0] * RANK + [0.1, _PINNED])
-# Second moments are symmetric, so only their upper triangles are kept and summed.
-_ROW, _COLUMN = np.triu_indices(RANK + 2)
+_ENOUGH = 10_000  # agents per item; further ones only repeat what these say
 
 
-@dataclass(frozen=True)
+class Side:
+    """Gaussian beliefs about all agents or all items, which are the rows of `ranked`."""
+
+    def __init__(self, ranked: csr_array, precision: list[float]) -> None:
+        self.precision = np.array(precision)
+        self.pinned = self.precision == _PINNED
+        self.free = np.flatnonzero(~self.pinned & (self.precision != _VAGUE))
+        damping = 1 / np.sqrt(ranked.sum(axis=0) + _DAMPING)
+        self.basis = leading(_unit_rows(ranked) * damping, min(_COMPANY_RANK, *ranked.shape))
+        self.basis *= damping[:, None]
+        company = _unit_rows(ranked) @ self.basis
+        size = np.sqrt((company**2).sum(axis=1).mean())
+        self.basis, self.usual = self.basis / size, company.mean(axis=0) / size
+        self.slopes = np.zeros((len(self.usual), len(precision)))
+        self.ridge = 1.0  # the slopes' precision, in multiples of `precision`
+
+    def company(self, ranked: csr_array) -> np.ndarray:
+        """Summarise which columns each row has, relative to the usual row."""
+        return _unit_rows(ranked) @ self.basis - self.usual
+
+    def infer(self, company: np.ndarray, information: np.ndarray, evidence: np.ndarray) -> tuple:
+        """Return the posterior means and covariances, given the data's `information` matrices."""
+        covariances = np.linalg.inv(information + np.diag(self.precision))
+        prior = np.einsum("ir,rk->ik", company, self.slopes) + self.pinned
+        return np.einsum("ijk,ik->ij", covariances, evidence + prior * self.precision), covariances
+
+    def learn(self, company: np.ndarray, information: np.ndarray, evidence: np.ndarray) -> tuple:
+        """Improve the prior, one coordinate at a time. Return the means and second moments."""
+        means, covariances = self.infer(company, information, evidence)
+        determined = 0.0
+        for k in self.free:
+            # A ridge regression of the means on the company, with each row's own value integrated
+            # out. `follow` is how far a row's means move with its prior mean of coordinate k.
+            follow, prior = covariances[:, k] * self.precision[k], company @ self.slopes[:, k]
+            weights = self.precision[k] * (1 - follow[:, k])
+            gram = (company.T * weights) @ company
+            inverse = np.linalg.inv(gram + self.ridge * self.precision[k] * np.eye(len(gram)))
+            pull = self.precision[k] * (means[:, k] - prior) + weights * prior
+            slopes = self.slopes[:, k] = inverse @ (company.T @ pull)
+            means += follow * (company @ slopes - prior)[:, None]
+            determined += (inverse * gram).sum()
+        self.ridge = (determined + 1) / ((self.slopes**2 @ self.precision).sum() + 1)
+        squares = (means - company @ self.slopes) ** 2 + np.einsum("ikk->ik", covariances)
+        variance = (squares.sum(axis=0) + 0.1) / (len(means) + 1)  # with one typical pseudo-row
+        self.precision[self.free] = 1 / (variance[self.free] + _LEAST_VARIANCE)
+        return means, covariances + means[:, :, None] * means[:, None]
+
+
 class Factors:
-    """Each item's posterior moments, its noise variance, and its hint at who would rank it."""
+    """What rankings say about the items. Agents, fitted or new, are inferred from that."""
 
-    items: np.ndarray
-    moments: np.ndarray
-    noise: np.ndarray
-    hints: np.ndarray
-    usual_hint: np.ndarray
-
-    def agents(self, rankings: Rankings) -> np.ndarray:
-        """Return each agent's posterior mean."""
-        parts = threaded(lambda span: self.infer(_tables(rankings, span))[0], _blocks(rankings))
-        return np.vstack(parts)
-
-    def infer(self, tables: tuple) -> tuple[np.ndarray, np.ndarray]:
-        """Return the first and second posterior moments of the agents in `_tables`."""
-        ranked, scores, chosen = tables
-        moments, items = self._weighted
-        evidence = scores @ items
-        evidence[:, :RANK] += chosen @ self.hints - self.usual_hint
-        evidence[:, -1] += _PINNED
-        return posteriors(ranked @ moments, evidence, _AGENT_PRIOR)
-
-    @cached_property
-    def _weighted(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.moments / self.noise[:, None], self.items / self.noise[:, None]
-
-
-def fit_factors(rankings: Rankings) -> Factors:
-    """Alternate between the posteriors of agents and of items."""
-    (n, m), counts = rankings.shape, rankings.item_counts
-    squares = np.bincount(rankings.indices, normal_scores(rankings) ** 2, minlength=m)
-    items = np.column_stack([0.8 * singular_vectors(rankings, RANK)[1], np.ones(m), np.zeros(m)])
-    moments = np.ascontiguousarray(items[:, _ROW] * items[:, _COLUMN])
-    factors = Factors(items, moments, np.full(m, 0.7), np.zeros((m, RANK)), np.zeros(RANK))
-    prior = np.array([10.0] * RANK + [_PINNED, 3.0])
-    company = item_company(rankings, _COMPANY_RANK)
-    choices, agents = selections(rankings) @ company, np.empty((n, RANK + 2))
-    usual = choices.mean(axis=0)
-    choices -= usual
-    blocks = [(span, _tables(rankings, span)) for span in _blocks(rankings)]
-
-    def item_sums(block: tuple[slice, tuple]) -> np.ndarray:
-        span, (ranked, scores, _) = block
-        agents[span], moments = factors.infer(block[1])
-        return np.hstack([scores.T @ agents[span], ranked.T @ moments])
-
-    with threadpool_limits(1):
-        gram = choices.T @ choices + _HINT_PRIOR * np.eye(_COMPANY_RANK)
+    def __init__(self, rankings: Rankings) -> None:
+        rankings = _enough_agents(rankings)
+        (ranked, scores), counts = _tables(rankings), rankings.item_counts
+        rank = min(_RANK, (len(counts) + 2) // 3)
+        self.agent_side = agent_side = Side(ranked, [1.0] * rank + [_VAGUE, _PINNED])
+        item_side = Side(ranked.T, [20.0] * rank + [_PINNED, 5.0])
+        agent_company, item_company = agent_side.company(ranked), item_side.company(ranked.T)
+        loadings, means = starting_points(rankings, rank)[1], scores.sum(axis=0) / (counts + 5)
+        self.items = np.column_stack([loadings, np.ones(len(counts)), means])
+        self.moments = self.items[:, :, None] * self.items[:, None]
+        self.noise, squares = np.full(len(counts), _FIRST_NOISE), (scores * scores).sum(axis=0)
         for _ in progress(range(_SWEEPS), "fitting factors"):
-            sums = sum(sum(threaded(item_sums, blocks[span])) for span in spans(len(blocks), 8))
-            evidence, precisions = np.hsplit(sums, [RANK + 2])
-            weighted = evidence / factors.noise[:, None]
-            weighted[:, RANK] += _PINNED
-            items, moments = posteriors(precisions / factors.noise[:, None], weighted, prior)
-            fitted = (moments * precisions) @ np.where(_ROW == _COLUMN, 1.0, 2.0)
-            errors = squares - 2 * (items * evidence).sum(axis=1) + fitted
-            common = max(errors.sum() / max(rankings.size, 1), 1e-3)
-            noise = (errors + _NOISE_PRIOR * common) / (counts + _NOISE_PRIOR)
-            slopes = np.linalg.solve(gram, choices.T @ agents[:, :RANK])
-            factors = Factors(items, moments, noise, company @ slopes, usual @ slopes)
-            prior = 1 / moments[:, _ROW == _COLUMN].mean(axis=0)
-            prior[RANK] = _PINNED
-    return factors
+            agents, moments = agent_side.learn(agent_company, *self._heard(ranked, scores))
+            information, evidence = _sums(ranked.T, moments), scores.T @ agents
+            weighted = information / self.noise[:, None, None], evidence / self.noise[:, None]
+            self.items, self.moments = item_side.learn(item_company, *weighted)
+            errors = squares - 2 * (self.items * evidence).sum(axis=1)
+            errors += np.einsum("jab,jab->j", self.moments, information)
+            common = (errors.sum() + 1) / (rankings.size + 1)
+            self.noise = (errors + _NOISE_PRIOR * common) / (counts + _NOISE_PRIOR)
+        covariances = self.moments - self.items[:, :, None] * self.items[:, None]
+        # A coin breaks a tie by drawing a uniform quantile in it; a score is √(2π) times as spread.
+        spreads = (rankings.tie_counts()[1] ** 2 - 1) / rankings.lengths[rankings.rows] ** 2
+        coin = 2 * np.pi * spreads.mean() / 12
+        self.variance = self.noise + coin + np.einsum("jab,ab->j", covariances, moments.mean(0))
+
+    def agents(self, rankings: Rankings) -> tuple[np.ndarray, np.ndarray]:
+        """Return each agent's posterior mean and covariance."""
+        ranked, scores = _tables(rankings)
+        return self.agent_side.infer(self.agent_side.company(ranked), *self._heard(ranked, scores))
+
+    def prob(
+        self, rankings: Rankings, rows: np.ndarray, a: np.ndarray, b: np.ndarray
+    ) -> np.ndarray:
+        """Return the chance that each row's next score of `a` exceeds that of `b`."""
+        (means, covariances), gaps = self.agents(rankings), self.items[a] - self.items[b]
+        variance = self.variance[a] + self.variance[b]
+        for span in blocks(len(rows), covariances[0].size):
+            gap = gaps[span]
+            variance[span] += np.einsum("ia,iab,ib->i", gap, covariances[rows[span]], gap)
+        return ndtr((means[rows] * gaps).sum(axis=1) / np.sqrt(variance))
+
+    def _heard(self, ranked: csr_array, scores: csr_array) -> tuple[np.ndarray, np.ndarray]:
+        """Return the information and the evidence that agents get from their items."""
+        return _sums(ranked / self.noise, self.moments), (scores / self.noise) @ self.items
 
 
-def normal_scores(rankings: Rankings) -> np.ndarray:
-    """Return the standard normal quantile of each entry's rank."""
+def _tables(rankings: Rankings) -> tuple[csr_array, csr_array]:
+    """Return sparse tables of ones, and of the standard normal quantile of each rank."""
     lengths = rankings.lengths[rankings.rows]
-    return ndtri((rankings.standings * (lengths - 1) + 0.5) / lengths)
+    scores = ndtri((rankings.standings * (lengths - 1) + 0.5) / lengths)
+    return rankings.sparse(np.ones(rankings.size)), rankings.sparse(scores)
 
 
-def _blocks(rankings: Rankings) -> list[slice]:
-    return spans(len(rankings), min(2000, 1 + len(rankings) // (1 + rankings.size // 200_000)))
+def _sums(weights: csr_array, matrices: np.ndarray) -> np.ndarray:
+    return (weights @ matrices.reshape(len(matrices), -1)).reshape(-1, *matrices.shape[1:])
 
 
-def _tables(rankings: Rankings, span: slice) -> tuple:
-    """Return some agents' sparse tables of ones, of normal scores, and of `selections`."""
-    block = rankings.take(span)
-    return block.sparse(np.ones(block.size)), block.sparse(normal_scores(block)), selections(block)
+def _unit_rows(ranked: csr_array) -> csr_array:
+    return csr_array(ranked / np.sqrt(np.maximum(ranked.sum(axis=1), 1))[:, None])
+
+
+def _enough_agents(rankings: Rankings) -> Rankings:
+    """Sample a large survey, but keep everyone who ranked a rare item."""
+    needed = rankings.sparse(_ENOUGH / rankings.item_counts[rankings.indices]).max(axis=1)
+    return rankings.take(np.random.default_rng(0).random(len(rankings)) < needed.toarray())

@@ -3,8 +3,7 @@
 import numpy as np
 
 from rankknn_lite._checks import fits_in_memory, whole
-from rankknn_lite._kernels.likelihood import log_likelihoods
-from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._kernels.likelihood import log_denominators
 from rankknn_lite.simulation import Population
 
 
@@ -15,6 +14,8 @@ def posterior_distances(population: Population, grid: int = 201) -> np.ndarray:
     these. Needs d = 1, uniform positions, and a temperature of at least c / 25.
     """
     rankings, c, temperature = population.rankings, population.c, population.temperature
+    if not population.follows_paper:
+        raise ValueError("population must have the paper's θ and noise, at one known temperature")
     if population.agents.shape[1] != 1 or temperature < c / 25:
         raise ValueError("population must have d = 1 and a temperature of at least c / 25")
     if population.distribution != "uniform":
@@ -22,12 +23,11 @@ def posterior_distances(population: Population, grid: int = 201) -> np.ndarray:
     n = len(rankings)
     fits_in_memory(f"the floor for {n:,} agents", 8 * n * n, "lower n")
     places = c * ((2 * np.arange(whole("grid", grid, 2)) + 1) / grid - 1)
-    theta = np.exp(-abs(population.items - places) / temperature)
-
-    def part(span: slice) -> np.ndarray:
-        return log_likelihoods(rankings.indptr[span.start : span.stop + 1], rankings.indices, theta)
-
-    logs = np.vstack(threaded(part, spans(n, 64)))
+    utility = -abs(population.items - places) / temperature
+    theta = np.exp(utility)
+    logs = rankings.sparse(np.ones(rankings.size)) @ utility
+    for row, order in enumerate(np.split(rankings.indices, rankings.indptr[1:-1])):
+        logs[row] -= log_denominators(order, theta)
     posterior = np.exp(logs - logs.max(axis=1, keepdims=True))
     posterior /= posterior.sum(axis=1, keepdims=True)
     return (posterior @ abs(places - places[:, None]) @ posterior.T).round(12)

@@ -1,122 +1,137 @@
-"""Positions and item biases that make the observed orders most likely."""
+"""The map: positions and item biases that make the observed orders most likely."""
 
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
-from threadpoolctl import threadpool_limits
 
-from rankknn_lite._kernels.likelihood import SMOOTHING, loss_and_gradient
-from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._blocks import spans
+from rankknn_lite._kernels.likelihood import loss_and_gradient
+from rankknn_lite._kernels.runtime import threaded
 from rankknn_lite._progress import progress
-from rankknn_lite.holdout import shuffled
+from rankknn_lite.latent.directions import starting_points
 from rankknn_lite.rankings import Rankings
 
-TOLERANCE = 2e-8  # converged: a step gains less than this, per observation
+_DIMENSIONS = (1, 2, 3, 4, 5, 6, 8, 10, 14, 20)
+CURVATURE = 0.3  # roughly what one choice adds to the precision of a position, over all its axes
+_ROUNDS, _STEPS = 3, 10  # enough for the penalties to settle, and for the evidence to rank maps
+# Converged: a step gains less than this share of the loss. Further steps find no better neighbours,
+# and let rounding, which differs between CPUs, lead to different maps.
+_TOLERANCE = 1e-6
+_MARGIN = 0.08  # the evidence, per agent and item, that a dimension of mere noise tends to gain
+_LEAST_PENALTY = 0.03  # below this, rankings without noise would stretch the map for ever
+_MOST_PENALTY = 8.0  # above this, pure noise would shrink it to a point
 
 
 class Settings(NamedTuple):
     """The dimension, and the precisions of the Gaussian penalties on positions and item biases."""
 
-    d: int
-    penalty: float
-    bias_penalty: float
+    d: int = 1
+    penalty: float = 2.0
+    bias_penalty: float = 10.0
 
 
-@dataclass(frozen=True)
-class Geometry:
-    """A fitted map, in which an item's utility is its bias minus its distance from the agent."""
+class Map(NamedTuple):
+    """An item's utility is its bias, the last column of `items`, minus its distance."""
 
     agents: np.ndarray
     items: np.ndarray
-    biases: np.ndarray
     settings: Settings
+    loss: float = np.inf
     converged: bool = False
 
-    def utilities(self, agents: np.ndarray) -> np.ndarray:
-        """Return an agents x items array for agents at the given positions."""
-        return self.biases - np.sqrt(cdist(agents, self.items, "sqeuclidean") + SMOOTHING)
 
-    def utilities_at(self, entries: Rankings) -> np.ndarray:
-        """Return the fitted agents' utility for each entry."""
-        gaps = self.agents[entries.rows] - self.items[entries.indices]
-        return self.biases[entries.indices] - np.sqrt((gaps**2).sum(axis=1) + SMOOTHING)
+def choices(rankings: Rankings) -> np.ndarray:
+    """Count each agent's items above its last level."""
+    above = rankings.levels < np.repeat(rankings.depths - 1, rankings.lengths)
+    return np.bincount(rankings.rows[above], minlength=len(rankings))
 
-    def uncertainty(self, lengths: np.ndarray) -> np.ndarray:
-        """Roughly estimate the squared error in the position of an agent that ranked so many."""
-        d, penalty, _ = self.settings
-        return d / (penalty + lengths / (2 * d))
+
+def fit_map(rankings: Rankings, given: dict[str, Any], max_iter: int) -> Map:
+    """Add dimensions while the evidence grows, and then fit to the end. `given` settings stay."""
+    likelihood, dimensions = Likelihood(rankings), [given["d"]] if "d" in given else _DIMENSIONS
+    agents, items = starting_points(rankings, dimensions[-1])
+    most = -np.inf
+    for d in progress(dimensions, "fitting the map"):
+        unbiased = np.pad(items[:, :d], [(0, 0), (0, 1)])
+        trial = Map(agents[:, :d], unbiased, Settings(**given)._replace(d=d))
+        for _ in range(_ROUNDS):
+            trial = likelihood.descend(trial, _STEPS)
+            evidence, better = likelihood.evidence(trial)
+            trial = trial._replace(settings=better._replace(**given))
+        if evidence <= most + _MARGIN * sum(rankings.shape):
+            break
+        best, most = trial, evidence
+    return likelihood.descend(best, max_iter)
 
 
 class Likelihood:
-    """The loss of one set of rankings: Plackett-Luce for strict orders, pairwise for tied ones."""
+    """How well maps explain one set of rankings."""
 
     def __init__(self, rankings: Rankings) -> None:
-        self.rankings = rankings
-        self.strict = rankings.depths == rankings.lengths
-        order = np.arange(rankings.size)
-        if rankings.has_ties:
-            order = np.where(self.strict[rankings.rows], order, shuffled(rankings, 0))
-        self.indices, self.levels = rankings.indices[order], rankings.levels[order]
+        self.rankings, (n, m) = rankings, rankings.shape
+        self.ties = [counts.astype(np.int32) for counts in rankings.tie_counts()]
+        self.agent_choices = choices(rankings)
+        shares = self.agent_choices / np.maximum(rankings.lengths, 1)
+        self.item_choices = np.bincount(rankings.indices, shares[rankings.rows], m)
         # The parts depend on the data alone, so the sums do not depend on the thread count.
-        self.parts = spans(len(rankings), -(-len(rankings) // min(1 + rankings.size // 30_000, 8)))
+        self.parts = spans(n, np.ceil(n / min(1 + rankings.size // 100_000, 8)))
 
-    def __call__(self, agents: np.ndarray, items: np.ndarray) -> tuple[float, np.ndarray, Any]:
-        """Return the loss and its gradients. The last column of `items` holds the biases."""
-        agent_gradient = np.zeros_like(agents)
+    def __call__(self, agents: np.ndarray, items: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the loss, and its gradient in all agents and then all items."""
+        own, agent_gradient = self.rankings, np.zeros_like(agents)
 
         def part(span: slice) -> tuple[float, np.ndarray]:
-            item_gradient = np.zeros_like(items)
-            indptr = self.rankings.indptr[span.start : span.stop + 1]
-            data = indptr, self.indices, self.levels, self.strict[span]
-            loss = loss_and_gradient(
-                *data, agents[span], items, agent_gradient[span], item_gradient
-            )
-            return loss, item_gradient
+            orders = own.indptr[span.start : span.stop + 1], own.indices, *self.ties
+            gradients = agent_gradient[span], np.zeros_like(items)
+            work = np.empty((4, len(items)))
+            return loss_and_gradient(orders, (agents[span], items), gradients, work), gradients[1]
 
         losses, item_gradients = zip(*threaded(part, self.parts), strict=True)
-        return sum(losses), agent_gradient, sum(item_gradients)
+        return sum(losses), np.append(agent_gradient, sum(item_gradients))
 
+    def descend(self, start: Map, steps: int, *, move_items: bool = True) -> Map:
+        """Lower the penalised loss by at most `steps` steps of L-BFGS."""
+        (d, penalty, bias_penalty), cut = start.settings, start.agents.size
+        initial, size = np.append(start.agents, start.items), max(self.rankings.size, 1)
+        free = len(initial) if move_items else cut
+        item_penalties = np.tile([penalty] * d + [bias_penalty], len(start.items))
+        penalties = np.append(np.full(cut, penalty), item_penalties)[:free]
+        # Scaling by the rough curvature lets busy and idle agents and items converge together.
+        item_shares = np.outer(self.item_choices, [1 / d] * d + [1])
+        counts = np.append(np.repeat(self.agent_choices / d, d), item_shares)[:free]
+        scale = 1 / np.sqrt(CURVATURE * counts + penalties)
 
-def fit_geometry(
-    likelihood: Likelihood, start: Geometry, max_iter: int, tolerance: float = TOLERANCE,
-    *, move_items: bool = True,
-) -> Geometry:  # fmt: skip
-    """Minimise the penalised loss by L-BFGS from `start`, with its settings."""
-    rankings, (d, penalty, bias_penalty) = likelihood.rankings, start.settings
-    items = np.column_stack([start.items, start.biases])
-    initial = np.concatenate([start.agents.ravel(), items.ravel()])
-    cut, size = start.agents.size, max(rankings.size, 1)
-    free = len(initial) if move_items else cut
-    item_precisions = np.tile([penalty] * d + [bias_penalty], len(items))
-    precisions = np.concatenate([np.full(cut, penalty), item_precisions])[:free]
-    # Scaling by the rough curvature lets busy and idle agents and items converge together.
-    shares = np.outer(rankings.item_counts, [1 / d] * d + [1]).ravel()
-    counts = np.concatenate([np.repeat(rankings.lengths / d, d), shares])[:free]
-    scale = 1 / np.sqrt(0.3 * counts + precisions)
+        def unpack(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            values = np.append(scaled * scale, initial[free:])
+            return values[:cut].reshape(-1, d), values[cut:].reshape(-1, d + 1)
 
-    ticks = progress(count(), "fitting the map")
+        def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+            (loss, gradient), values = self(*unpack(scaled)), scaled * scale
+            pull = penalties * values
+            return (loss + pull @ values / 2) / size, (gradient[:free] + pull) * scale / size
 
-    def unpack(scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values = np.concatenate([scaled * scale, initial[free:]])
-        return values[:cut].reshape(-1, d), values[cut:].reshape(-1, d + 1)
+        options = {"maxiter": steps, "maxcor": 5, "ftol": _TOLERANCE, "gtol": 1e-6 / size}
+        end = minimize(objective, initial[:free] / scale, (), "L-BFGS-B", True, options=options)
+        return Map(*unpack(end.x), start.settings, end.fun * size, bool(end.success))
 
-    def objective(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        next(ticks)
-        loss, *gradients = likelihood(*unpack(scaled))
-        values = scaled * scale
-        gradient = np.concatenate([g.ravel() for g in gradients])[:free] + precisions * values
-        return (loss + precisions @ values**2 / 2) / size, gradient * scale / size
-
-    options = {"maxiter": max_iter, "maxcor": 5, "ftol": tolerance, "gtol": 1e-6 / size}
-    # Threaded BLAS sums in an order that depends on the thread count.
-    with threadpool_limits(1), closing(ticks):
-        result = minimize(
-            objective, initial[:free] / scale, jac=True, method="L-BFGS-B", options=options
+    def evidence(self, fitted: Map) -> tuple[float, Settings]:
+        """Return the log evidence, by Laplace's approximation, and penalties that raise it."""
+        d, penalty, bias_penalty = fitted.settings
+        on_axis = CURVATURE * np.append(self.agent_choices, self.item_choices).repeat(d) / d
+        positions, biases = np.append(fitted.agents, fitted.items[:, :d]), fitted.items[:, d]
+        complexity = np.log1p(np.append(on_axis / penalty, self.item_choices / bias_penalty)).sum()
+        return -fitted.loss - complexity / 2, Settings(
+            d,
+            _better_penalty(positions, on_axis, penalty, _MOST_PENALTY),
+            _better_penalty(biases, self.item_choices, bias_penalty, most=1e6),
         )
-    agents, items = unpack(result.x)
-    return Geometry(agents, items[:, :d], items[:, d], start.settings, bool(result.success))
+
+
+def _better_penalty(
+    values: np.ndarray, curvature: np.ndarray, penalty: float, most: float
+) -> float:
+    """Return one over the variance of fitted `values`, without their shrinkage and their noise."""
+    kept = curvature / (curvature + penalty)
+    variance = (values**2 - kept * (1 - kept) / penalty).sum() / max(kept @ kept, 1e-300)
+    return float(f"{1 / np.clip(variance, 1 / most, 1 / _LEAST_PENALTY):.3g}")

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rankknn_lite._blocks import blocks
 from rankknn_lite._checks import fits_in_memory, one_of, suggest, whole
 from rankknn_lite._kernels.kendall import kendall_pairs
-from rankknn_lite._kernels.runtime import spans
 from rankknn_lite._progress import progress
-from rankknn_lite.completion import ballots, copeland, popularity, respect_own_order
-from rankknn_lite.neighbors import BLOCK_CELLS, Metric, Query, nearest
+from rankknn_lite.completion import ballots, borda, copeland, popularity, respect_own_order
+from rankknn_lite.neighbors import Metric, Query, nearest
 from rankknn_lite.rankings import Rankings, locate
 
 _MANY = (list, range, np.ndarray, pd.Index, pd.Series)
+_NUMBERS_PER_AGENT = 1000  # room for an agent's voters or its posterior, however few the items
+_COMPLETION = ["agent", "item", "rank", "score", "observed", "votes", "personal"]
 
 
 class Model:
@@ -79,6 +81,14 @@ class Model:
             }
         )
 
+    def neighbor_rows(self, k: int) -> np.ndarray:
+        """Return everyone's `k` neighbours as row numbers of the rankings given to `fit`.
+
+        The array has a row for each agent, nearest first, and -1 where an agent has too few.
+        """
+        rows = self._voters(self._query(None), whole("k", k, 1))[0]
+        return np.where(rows >= 0, self._agents.get_indexer(self.rankings.agents)[rows], -1)
+
     def scores(self, agents: Any = None) -> pd.DataFrame:
         """Return an agents x items table; higher is better. Each agent's own order is kept."""
         query, m = self._query(agents), len(self._items)
@@ -109,7 +119,8 @@ class Model:
         -------
         pandas.DataFrame
             item, rank, score, observed, votes (how many of the neighbours ranked the item) and
-            personal (False if the agent has no neighbours to learn from).
+            personal (False if the agent has no neighbours to learn from). The latent method
+            predicts without neighbours, so it counts votes only if `fit` was given `k`.
         """
         one_of("rule", rule, ["score", "vote", "multirank"])
         whole("beta", beta, 0)
@@ -131,7 +142,7 @@ class Model:
         size = len(query.rows) * (m if top is None else min(whole("top", top, 1), m))
         fits_in_memory(f"{size:,} ranked items", 200 * size, "keep fewer with top= (--top)")
         tables = [self._completions(part, top) for _, part in self._parts(query)]
-        return pd.concat(tables, ignore_index=True)
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COMPLETION)
 
     def prob(self, agent: Any, a: Any, b: Any) -> Any:
         """Estimate the probability that `agent`, if asked now, puts item `a` above item `b`.
@@ -202,12 +213,15 @@ class Model:
     def _voters(self, query: Query, k: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         return nearest(self.metric, query, len(self.rankings), k or self.k)
 
-    def _support(self, query: Query) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return scores, the votes behind each, and whether each agent's are personal."""
+    def _support(self, query: Query) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+        """Return scores, the votes behind each (or None), and which agents' are personal."""
         raise NotImplementedError
 
     def _completions(self, query: Query, top: int | None, scores: Any = None) -> pd.DataFrame:
         usual, votes, personal = self._support(query)
+        if votes is None and self._given_k:
+            voters = self._voters(query)[0]
+            votes = next(borda(self.rankings, voters, self._popularity, [self.k]))[1]
         scores, own = usual if scores is None else scores, query.rankings
         if self.method != "popularity" and not personal.all():
             first, *rest = own.agents[~personal].tolist()
@@ -225,7 +239,7 @@ class Model:
                 "rank": places + 1,
                 "score": scores[cells],
                 "observed": ~np.isnan(own.dense(own.levels)[cells]),
-                "votes": votes[cells].astype(int),
+                "votes": np.nan if votes is None else votes[cells].astype(int),
                 "personal": personal[slots],
             }
         )
@@ -242,7 +256,7 @@ class Model:
         return ballots(voters, *locate(self.rankings.items, [a, b], "item")[:, None])[:, 0]
 
     def _parts(self, query: Query) -> Iterator[tuple[slice, Query]]:
-        parts = spans(len(query.rows), BLOCK_CELLS / max(self.rankings.shape) / 2)
+        parts = blocks(len(query.rows), 2 * max(len(self._items), _NUMBERS_PER_AGENT))
         return ((span, query.part(span)) for span in progress(parts, "predicting"))
 
     def _one(self, agent: Any) -> Query:

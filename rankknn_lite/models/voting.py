@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from rankknn_lite._kernels.runtime import spans
+from rankknn_lite._blocks import blocks
 from rankknn_lite.completion import ballots, borda, pairwise_vote, popularity
 from rankknn_lite.holdout import agent_metrics, validation_split
 from rankknn_lite.models.base import Model
-from rankknn_lite.neighbors import BLOCK_CELLS, Metric, Query, nearest
+from rankknn_lite.neighbors import Metric, Query, nearest
 from rankknn_lite.rankings import Rankings
 
 K_GRID = (5, 10, 20, 40, 80, 160, 320, 640)
-_VALIDATION_AGENTS = 600
+# Choosing k takes this many agents, and more if they hold out fewer items than this between them.
+_VALIDATION_AGENTS, _VALIDATION_ITEMS = 600, 8000
 
 
 class VotingModel(Model):
@@ -35,11 +36,13 @@ class VotingModel(Model):
             return self._given_k
         n, rng = len(self.rankings), np.random.default_rng(self._seed)
         train, held = validation_split(self.rankings, self._share, rng)
-        rows = np.sort(rng.permutation(np.flatnonzero(held.depths > 1))[:_VALIDATION_AGENTS])
+        rows = rng.permutation(np.flatnonzero(held.depths > 1))
+        enough = int(np.searchsorted(held.lengths[rows].cumsum(), _VALIDATION_ITEMS))
+        rows = np.sort(rows[: max(enough, _VALIDATION_AGENTS)])
         grid = sorted({min(k, max(n - 1, 1)) for k in K_GRID})
         voters = nearest(self._make_metric(train), Query(train.take(rows), rows), n, grid[-1])[0]
         accuracy, prior = np.zeros(len(grid)), popularity(train)
-        for span in spans(len(rows), BLOCK_CELLS / 4 / len(prior)):
+        for span in blocks(len(rows), 4 * len(prior)):
             truth = held.take(rows[span])
             for step, (scores, _) in enumerate(borda(train, voters[span], prior, grid)):
                 metrics = agent_metrics(truth, scores[truth.rows, truth.indices])
@@ -93,7 +96,7 @@ class PopularityModel(Model):
 
     def _prob(self, query: Query, slots: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         result, scores = np.empty(len(slots)), self._popularity
-        for span in spans(len(slots), BLOCK_CELLS / 4 / self.k):
+        for span in blocks(len(slots), 4 * self.k):
             votes = ballots(self.rankings, a[span], b[span])
             result[span] = pairwise_vote(votes, scores[a[span]], scores[b[span]])
         return result
