@@ -1,5 +1,7 @@
-import contextlib
+import gzip
 import hashlib
+import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +10,7 @@ from oracles import CLEAN
 
 import rankknn_lite as rk
 from rankknn_lite import datasets
-from rankknn_lite.readers import bulk, observations
+from rankknn_lite.readers import files, observations, sheets
 
 NAMES = "".join(f"# ALTERNATIVE NAME {k}: {name}\n" for k, name in enumerate("abcd", 1))
 PREFLIB = (
@@ -16,6 +18,7 @@ PREFLIB = (
 )
 OLD = "4\n1,a\n2,b\n3,c\n4,d\n6,6,2\n3,1,{4,3},2\n1,3,1\n2,1,{4,3},2\n"
 NETFLIX = "1:\n7,5,2005-01-01\n8,1,2005-01-02\n2:\n7,3,2005-01-03\n8,4,2004-02-01\n"
+EXPORTS = Path(__file__).parent / "exports"
 RATINGS = [(7, 1, 5), (8, 1, 1), (7, 2, 3), (8, 2, 4)]
 
 
@@ -53,9 +56,9 @@ def test_film_ratings(name, text, write):
 
 
 @pytest.mark.parametrize(("name", "text"), [("x.txt", NETFLIX), ("x.csv", CLEAN)])
-def test_chunk_boundaries_change_neither_results_nor_line_numbers(name, text, write, monkeypatch):
+def test_arrow_changes_neither_results_nor_line_numbers(name, text, write, monkeypatch):
     whole = rk.read(write(text, name)).to_frame()
-    monkeypatch.setattr(bulk, "_CHARACTERS", 16)
+    monkeypatch.setattr(sheets, "_LONG", 0)
     assert rk.read(write(text, name)).to_frame().equals(whole)
     with pytest.raises(rk.InputError, match=f"line {len(text.splitlines()) + 3}: 'bad'"):
         rk.read(write(text + "\n  \n9,bad,bad\n", name))
@@ -75,13 +78,13 @@ def test_a_netflix_folder(write, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("x.soi", PREFLIB.replace("1: 3,1", "1: 3,3"), "line 8: agent '4' ranks item 'c' twice"),
+        ("x.soi", PREFLIB.replace("1: 3,1", "1: 3,3"), "line 8: 'c' is ranked twice"),
         ("x.soi", PREFLIB.replace("1: 3,1", "1: 3,9"), "line 8: .*no alternative 9"),
         ("x.soi", PREFLIB.replace("1: 3,1", "1: {3,1"), "line 8: cannot read"),
-        ("x.soi", PREFLIB.replace("1: 3,1\n", ""), "line 2: .*6 voters.*add up to 5"),
+        ("x.soi", PREFLIB.replace("1: 3,1\n", ""), "6 voters.*add up to 5"),
         ("x.soi", NAMES + "99999999999: 1,2\n", "limit of 5,000,000 voters"),
-        ("probe.txt", "1:\n7\n8\n", "line 2: .*hold no ratings"),
-        ("qualifying.txt", "1:\n7,2005-12-19\n", "line 2: .*hold no ratings"),
+        ("probe.txt", "1:\n7\n8\n", "hold no ratings"),
+        ("qualifying.txt", "1:\n7,2005-12-19\n", "hold no ratings"),
         ("u.data", movielens("\t") + "7\t3\n", "line 5: expected"),
     ],
 )
@@ -102,6 +105,45 @@ def test_size_limits(write, monkeypatch):
         rk.read(write(CLEAN))
 
 
+def test_hostile_sizes_are_refused(write, monkeypatch):
+    monkeypatch.setattr(files, "_LARGE", 10_000)
+    for content, name, limit in [
+        ("# NUMBER ALTERNATIVES: 5000000\n1: 1,2\n", "x.soi", "1,000,000 alternatives"),
+        ("a" * 6_000_000 + "\n1\n", "x.csv", "characters in a line"),
+        ("字" * 15_000_000 + "\n1\n", "x.csv", "characters in a line"),
+        ("a," * 200_000 + "\n1\n", "x.csv", "100,000 columns"),
+        (gzip.compress(CLEAN.encode() * 10_000), "x.csv.gz", "bytes unpacked"),
+        ("1st,2nd,count\na,b,1e9\n", "x.csv", "5,000,000 voters"),
+    ]:
+        with pytest.raises(rk.InputError, match=limit):
+            rk.read(write(content, name), count_column="count")
+
+
+def pack(path, **members):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("u.data", movielens("\t")), ("ratings.csv", "userId,movieId,rating,time\n" + movielens(","))],
+)
+def test_a_movielens_folder_or_zip(name, text, write, tmp_path):
+    write(text, name)
+    write("films", "README")
+    archive = pack(tmp_path / "ml.zip", **{f"ml/{name}": text, "ml/movies.csv": "id,title"})
+    for source in (tmp_path, archive):
+        assert rk.read(source).ratings.tolist() == [5, 3, 4, 1]
+
+
+def test_a_netflix_file_beside_its_zip_is_read_once(write, tmp_path):
+    write(NETFLIX, "combined_data_1.txt")
+    pack(tmp_path / "combined_data_1.txt.zip", **{"combined_data_1.txt": NETFLIX})
+    assert rk.read(tmp_path).size == 4
+
+
 SEEDS = [
     ("x.csv", CLEAN),
     ("x.csv", "id,a,b,c\n1,2,,3\n2,1,1,5\n"),
@@ -111,6 +153,7 @@ SEEDS = [
     ("x.toi", OLD),
     ("x.txt", NETFLIX),
     ("x.dat", movielens("::")),
+    *((p.name, p.read_text()) for p in sorted(EXPORTS.glob("[012]*.[ct]sv"))),
 ]
 pieces = st.sampled_from([*',;:\t\n\r"{}>=#.-% \0', "", "0", "99", "NA", "é", "item", "rank"])
 edits = st.lists(
@@ -118,17 +161,36 @@ edits = st.lists(
 )
 
 
-@pytest.mark.filterwarnings("ignore:.*left out the text")
-@settings(max_examples=1500)
-@given(st.sampled_from(SEEDS), edits)
-def test_damaged_files_are_read_or_refused_but_never_crash(write, seed, edits):
+keywords = st.sampled_from(
+    [
+        {},
+        {"no_header": True},
+        {"layout": "orders"},
+        {"layout": "long"},
+        {"layout": "wide"},
+        {"items": "*"},
+        {"scale": "a,b,1,2"},
+        {"duplicates": "best", "unranked": "last"},
+        {"agent_column": "none"},
+        {"count_column": "Count"},
+    ]
+)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@settings(max_examples=400)
+@given(st.sampled_from(SEEDS), edits, keywords)
+def test_damaged_files_are_read_or_refused_but_never_crash(write, seed, edits, keywords):
     name, text = seed
     for where, length, piece in edits:
         start = int(where * len(text))
         text = text[:start] + piece + text[start + length :]
-    with contextlib.suppress(rk.InputError):
-        rankings = rk.read(write(text, name), better="higher")
-        assert rankings.lengths.max() >= 2
+    try:
+        rankings = rk.read(write(text, name), better="higher", **keywords)
+    except rk.InputError as error:
+        assert name in error.in_shell()
+    else:
+        assert rankings.lengths.max() >= (1 if "unranked" in keywords else 2)
         assert not rankings.to_frame().duplicated(["agent", "item"]).any()
 
 

@@ -1,7 +1,10 @@
 import bz2
+import csv
 import gzip
 import io
 import lzma
+import re
+import shlex
 import zipfile
 
 import numpy as np
@@ -9,10 +12,11 @@ import oracles
 import pandas as pd
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from oracles import CLEAN
 
 import rankknn_lite as rk
-from rankknn_lite.readers import grids
+from rankknn_lite.readers import cells, sheets
 
 ORDERS = {"u": list("abc"), "v": list("abc"), "w": list("acb"), "x": list("cba")}
 WIDE = "user,a,b,c\nu,5,3.5,1\nv,4,3,2\nw,5,1,2.5\nx,1,2,4\n"
@@ -74,7 +78,9 @@ SAME = {
 
 
 @pytest.mark.parametrize(("content", "options"), SAME.values(), ids=SAME)
-def test_every_form_gives_the_same_rankings(content, options, write):
+@pytest.mark.parametrize("long", [0, 10_000], ids=["arrow", "python"])
+def test_every_form_gives_the_same_rankings(content, options, long, write, monkeypatch):
+    monkeypatch.setattr(sheets, "_LONG", long)
     assert orders(rk.read(write(content), **options)) == ORDERS
 
 
@@ -91,8 +97,7 @@ def test_compressed_and_typed_files(write, tmp_path):
         assert orders(rk.read(path)) == ORDERS
 
 
-def test_a_parquet_index_runs_on_across_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(grids, "_FRAME_ROWS", 2)
+def test_a_parquet_index_names_the_agents(tmp_path):
     pd.DataFrame({"a": [1, 2, 3], "b": 2.5}, pd.RangeIndex(10, 40, 10)).to_parquet(
         tmp_path / "w.pq"
     )
@@ -120,7 +125,7 @@ def test_any_wide_table_survives_a_round_trip(tmp_path, table):
     expected = rk.Rankings.from_scores(table).to_frame()
     pd.DataFrame(table).to_csv(tmp_path / "t.csv", sep=";", decimal=",")
     for source in (pd.DataFrame(table), tmp_path / "t.csv"):
-        actual = rk.read(source, **HIGHER).to_frame()
+        actual = rk.read(source, items="*", missing="", **HIGHER).to_frame()
         assert actual.astype(int).to_numpy().tolist() == expected.to_numpy().tolist()
 
 
@@ -183,33 +188,38 @@ def test_a_text_column_in_a_wide_table_is_left_out_with_a_note(write):
 
 
 REFUSED = [
-    (WIDE, {}, "line 1: .*--better higher or --better lower"),
+    (WIDE, {}, "line 1: .*--better higher .* --better lower"),
     (CLEAN.replace("rating", "liking"), {}, "'liking'.*--better"),
     (
         CLEAN.replace("u,c,1", "u,a,1"),
         {},
-        "lines 2 and 4: agent 'u' .* item 'a'.*--duplicates last",
+        "line 4: agent 'u' .* 'a'.*line 2.*--duplicates last",
     ),
-    (CLEAN.replace("3.5", "five"), {}, "line 3: 'five' is not a finite number.*--missing"),
+    (CLEAN.replace("3.5", "five"), {}, "line 3: 'five' .* is not a finite number.*--missing"),
     (CLEAN.replace("3.5", "inf"), {}, "line 3: 'inf'"),
     (CLEAN.replace("3.5", "1e999"), {}, "line 3: '1e999'"),
     (CLEAN.replace("3.5", "3,5"), {}, "line 3: more cells than the header"),
     (CLEAN.replace("3.5", '"3,5"'), {}, "line .*another decimal mark"),
     (CLEAN.replace("u,b", 'u,"b'), {}, "line 3: broken quoting"),
     (CLEAN + "Total,,31\n", {}, "line 14: no item is named"),
-    ("user;item;score\nu;a;1,250\nu;b;3\n", {}, "line 2: '1,250' may be 1250 or 1.25.*--decimal"),
+    (
+        "user;item;score\nu;a;1,250\nu;b;3\n",
+        {},
+        "line 2: '1,250' .* may be 1250 or 1.25.*--decimal",
+    ),
     ("user,item,rating,rank\nu,a,1,2\nu,b,2,1\n", {}, "--value-column"),
     (CLEAN.replace(HEADER, "taster,wine,points"), HIGHER, "--item-column"),
     (CLEAN, {"value_column": "ratng"}, "Did you mean 'rating'"),
-    (WIDE.replace("3.5", "x"), HIGHER, "line 2, column 'b': 'x'"),
+    (WIDE.replace("3.5", "x"), HIGHER, "line 2: 'x' in column 'b'"),
     (WIDE + "Mean,4,2,2\n", HIGHER, "line 6: .*summary"),
     (WIDE.replace(",c", ",a"), HIGHER, "two columns are called 'a'"),
-    (WIDE.partition("\n")[2], HIGHER, "add a header"),
+    (WIDE.partition("\n")[2], HIGHER, "--no-header"),
     ("a,b,c\n1,2,3\n3,2,1\n", HIGHER, "--agent-column none"),
-    (CHOICES.replace("w,a,c,b", "w,a,c,a"), {}, "line 4: agent 'w' ranks item 'a' twice"),
+    (CHOICES.replace("w,a,c,b", "w,a,c,a"), {}, "line 4: 'a' is ranked twice"),
     (CHOICES + "u,c,b,a\n", {}, "line 6: .*line 2.*--duplicates last"),
-    ("id,1st,2nd\nu,a,NA\n", {}, "line 2: 'NA' is ambiguous"),
+    ("id,1st,2nd\nu,a,NA\n", {}, "line 2: NA is ambiguous"),
     ("id,ranking\nu,a > b >\n", {}, "line 2: cannot read the order"),
+    ("taster,a,b\nu,1,5,nice\nv,2,4,bad\n", HIGHER, "more cells than the header"),
     ("", {}, "holds no table"),
     (b"\x81\x8d\xff\x00\x01", {}, "--encoding"),
 ]
@@ -217,8 +227,9 @@ REFUSED = [
 
 @pytest.mark.parametrize(("content", "options", "message"), REFUSED, ids=[m for *_, m in REFUSED])
 def test_errors_name_the_file_the_line_and_the_mend(content, options, message, write):
-    with pytest.raises(rk.InputError, match=f"data.csv.*{message}"):
+    with pytest.raises(rk.InputError) as refusal:
         rk.read(write(content), **options)
+    assert re.search(f"data.csv.*{message}", refusal.value.in_shell())
 
 
 def test_containers_that_need_a_choice_or_are_broken(write, tmp_path):
@@ -232,7 +243,7 @@ def test_containers_that_need_a_choice_or_are_broken(write, tmp_path):
         archive.writestr("a.csv", CLEAN)
         archive.writestr("b.csv", CLEAN)
     for path, message in [
-        (tmp_path / "two.xlsx", "--sheet"),
+        (tmp_path / "two.xlsx", "`sheet`"),
         (tmp_path / "formulas.xlsx", "line 2: a formula has no stored result"),
         (tmp_path / "two.zip", "holds 2 files"),
         (tmp_path / "absent.csv", "No such file"),
@@ -246,3 +257,77 @@ def test_containers_that_need_a_choice_or_are_broken(write, tmp_path):
 
 def test_known_positions(write):
     assert rk.read_positions(write("place;agent\n-1,5;007\n;7\n")).to_dict() == {"007": -1.5}
+
+
+def test_a_damaged_or_strict_workbook_gives_one_message(tmp_path):
+    pd.read_csv(io.StringIO(CLEAN)).to_excel(tmp_path / "good.xlsx")
+    strict = b"purl.oclc.org/ooxml/spreadsheetml/main"
+    for damage in [
+        lambda name, data: data[:-40] if "sheet1" in name else data,
+        lambda _, data: data.replace(b"schemas.openxmlformats.org/spreadsheetml/2006/main", strict),
+    ]:
+        with (
+            zipfile.ZipFile(tmp_path / "good.xlsx") as good,
+            zipfile.ZipFile(tmp_path / "bad.xlsx", "w") as bad,
+        ):
+            for name in good.namelist():
+                bad.writestr(name, damage(name, good.read(name)))
+        with pytest.raises(rk.InputError, match="damaged, or is Strict Open XML"):
+            rk.read(tmp_path / "bad.xlsx")
+
+
+def test_the_decimal_mark_leaves_typed_numbers_alone(tmp_path):
+    frame = pd.DataFrame({"user": ["u"], "a": [1.125], "b": ["2,5"], "c": [3]})
+    frame.to_excel(tmp_path / "x.xlsx", index=False)
+    for source in (frame, tmp_path / "x.xlsx"):
+        assert rk.read(source, decimal=",", **HIGHER).ratings.tolist() == [3, 2.5, 1.125]
+
+
+def test_large_parquet_ids_stay_distinct_beside_a_null(tmp_path):
+    import pyarrow.parquet
+
+    ids = [2**53, 2**53, 2**53 + 1, 2**53 + 1, None]
+    table = {"user": ids, "item": [*"abab", None], "rating": [1, 2, 2, 1, None]}
+    pyarrow.parquet.write_table(pyarrow.table(table), tmp_path / "x.parquet")
+    assert rk.read(tmp_path / "x.parquet").agents.tolist() == [str(2**53), str(2**53 + 1)]
+
+
+def test_an_order_of_20_000_items_fits_in_one_cell(write):
+    order, limit = [f"item {k}" for k in range(20_000)], csv.field_size_limit()
+    assert rk.read(write("id,order\nu," + " > ".join(order))).indices.tolist() == [*range(20_000)]
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("long", [0, 10_000], ids=["arrow", "python"])
+def test_a_line_break_in_a_cell_counts_as_a_line(long, write, monkeypatch):
+    monkeypatch.setattr(sheets, "_LONG", long)
+    with pytest.raises(rk.InputError, match="line 4: 'x'"):
+        rk.read(write('user,item,rating\nu,"a\nb",1\nu,c,x\n'))
+
+
+names = st.from_regex(r"[A-Z][a-zé,;'&]{1,3}( [0-9a-z]{1,2})?!", fullmatch=True)
+
+
+@given(st.lists(names, min_size=2, max_size=6, unique=True), st.data())
+def test_any_written_order_is_read_back(tmp_path, items, data):
+    text, groups = items[0], [{items[0]}]
+    for item in items[1:]:
+        operator = data.draw(st.sampled_from([">", " > ", "≻", "  >", "=", " = "]))
+        text += operator + item
+        groups = [*groups[:-1], groups[-1] | {item}] if "=" in operator else [*groups, {item}]
+    pd.DataFrame({"id": ["u"], "order": [text]}).to_csv(tmp_path / "x.csv", index=False)
+    assert rk.read(tmp_path / "x.csv").order("u") == [g if len(g) > 1 else g.pop() for g in groups]
+
+
+@given(st.floats(-1e12, 1e12), st.sampled_from(["{}", "{:,.3f}", "{:+.2e}", " {:.0f} "]))
+def test_any_written_number_is_read_back(value, form):
+    text = form.format(value)
+    expected = float(text.replace(",", ""))
+    assert cells.number(text) == expected
+    assert cells.number(text.translate(str.maketrans(".,", ",.")), ",") == expected
+
+
+@given(st.text(min_size=1).map(str.strip))
+def test_advice_for_the_shell_quotes_any_name(name):
+    advice = rk.InputError(f"`ignore={[name, 'b']!r}` `no_header=True`").in_shell()
+    assert shlex.split(advice) == ["--ignore", name, "--ignore", "b", "--no-header"]

@@ -1,133 +1,135 @@
-"""Reading rankings from files and data frames."""
+"""Reading rankings from files and data frames.
+
+Every table takes one path: `files` and `sheets` make cells, `header` names the columns, `roles`
+tells what each is for, `layouts`, `orders` and `values` read them, and `observations` ends it.
+"""
 
 import os
-import re
-from collections.abc import Callable
-from dataclasses import fields
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from rankknn_lite._checks import one_of
-from rankknn_lite._progress import progress
 from rankknn_lite.rankings import Rankings
-from rankknn_lite.readers import grids, preflib, ratings
-from rankknn_lite.readers.observations import Observations
-from rankknn_lite.readers.options import MAX_BYTES, InputError, Options, refuse_above
-from rankknn_lite.readers.tables import read_column, read_table
-from rankknn_lite.readers.text import load, text_opener
+from rankknn_lite.readers.files import open_path
+from rankknn_lite.readers.header import read_header
+from rankknn_lite.readers.layouts import read_column, read_table
+from rankknn_lite.readers.observations import build, describe
+from rankknn_lite.readers.options import Source
+from rankknn_lite.readers.preflib import read_preflib
+from rankknn_lite.readers.sheets import from_frame
 
 
-def read(source: str | os.PathLike | pd.DataFrame, **options: Any) -> Rankings:
-    """Read a long or wide table, orders, PrefLib, MovieLens or the Netflix Prize.
-
-    Agents and items come back sorted by label. Labels from a file are always text.
+def read(
+    source: str | os.PathLike | pd.DataFrame,
+    *,
+    better: str | None = None,
+    layout: str | None = None,
+    items: str | list[str] | None = None,
+    scale: str | list[str] | None = None,
+    agent_column: str | None = None,
+    item_column: str | None = None,
+    value_column: str | None = None,
+    count_column: str | None = None,
+    no_header: bool = False,
+    ignore: str | list[str] | None = None,
+    missing: str | float | list | None = None,
+    duplicates: str = "error",
+    unranked: str = "unobserved",
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Rankings:
+    """Read a table, a survey's export, PrefLib, MovieLens or the Netflix Prize.
 
     Parameters
     ----------
     source : path or pandas.DataFrame
-        CSV, TSV, xlsx, Parquet or a PrefLib, MovieLens or Netflix file, plain or compressed; or a
-        folder of Netflix files.
-    **options
-        The keywords below. Error messages spell them as the command line does: ``--agent-column``
-        is `agent_column`.
-
-    Other Parameters
-    ----------------
-    better : {"higher", "lower"}
-        Needed for wide tables, and for values not called rating, score, rank or position.
-    layout : {"long", "wide", "orders"}
+        A CSV, TSV, xlsx, Parquet or PrefLib file, plain or compressed, or the file, folder or zip
+        of MovieLens or Netflix.
+    better : {"higher", "lower"}, optional
+        Needed for a wide table, and for values not called rating, score, rank or position.
+    layout : {"long", "wide", "orders"}, optional
         Overrides what the header suggests.
-    agent_column, item_column, value_column : str
-        Columns with unusual names. ``agent_column="none"`` numbers the rows.
-    ignore : str or list
+    items : str or list, optional
+        The question or the columns to read. ``*`` stands for any text, as in ``"Q1_*"``.
+    scale : str or list, optional
+        Answers in words, from worst to best: ``"Disagree,Neutral,Agree"``.
+    agent_column : str, optional
+        The column of agents. ``"none"`` numbers the rows.
+    item_column : str, optional
+        The column of items in a long table.
+    value_column : str, optional
+        The column of ratings or ranks in a long table, or of whole orders.
+    count_column : str, optional
+        The column that says how many agents each row stands for.
+    no_header : bool
+        The first line is data, and the columns are called 1, 2, ...
+    ignore : str or list, optional
         Columns to leave out.
-    missing : str, number or list
-        Values that mean no answer, such as 99.
-    duplicates : {"error", "last"}
-        What to do with two values for one agent and item.
+    missing : str, number or list, optional
+        Values that mean no answer, such as 99. ``""`` says that all other values are real.
+    duplicates : {"error", "last", "best"}
+        Which to keep of two values for one agent and item.
     unranked : {"unobserved", "last"}
         "last" ties the items that an agent left out at the bottom, as on a top-k ballot.
-    decimal : {".", ","}
+    decimal : {".", ","}, optional
         The decimal mark, where the numbers do not show it.
-    encoding, sheet : str
-        The text's encoding; the workbook's sheet.
+    encoding : str, optional
+        For text that is not Unicode or Western European Windows.
+    sheet : str, optional
+        The sheet of a workbook that has several tables.
+
+    Returns
+    -------
+    Rankings
+        Agents and items are sorted by label. Labels from a file are always text.
 
     Raises
     ------
     InputError
         With the file, the line and the mend.
     """
-    return read_described(source, **options)[0]
+    return read_described(**locals())[0]
 
 
 def read_described(
     source: str | os.PathLike | pd.DataFrame, **options: Any
 ) -> tuple[Rankings, str]:
-    """Do as `read`, and also say in one line what was read."""
-    for name in options:
-        one_of("an option", name, [field.name for field in fields(Options)])
-    if isinstance(source, pd.DataFrame):
-        found = Observations("DataFrame", Options(**options))
-        read_table(grids.frame_grid(source), found)
-    elif isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        found = Observations(str(path), Options(**options))
-        try:
-            (_read_folder if path.is_dir() else _read_file)(path, found)
-        except UnicodeError as error:
-            raise InputError(f"{path}: {error}; name its --encoding") from None
+    """Do as `read`, and also say in one line of plain words what was read."""
+    content, origin = _open(source, options)
+    if isinstance(content, str):
+        table, found = read_preflib(content, origin)
     else:
-        raise TypeError(f"source must be a path or a DataFrame, got {type(source).__name__}")
-    rankings = found.rankings()
-    n, m = rankings.shape
-    direction = "first" if found.layout in ("orders", "PrefLib") else found.better
-    layout = found.layout + (" table" if found.layout in ("long", "wide") else "")
-    counts = f"{n:,} agents, {m:,} items, {rankings.size:,} observations"
-    return rankings, f"{found.name}: {layout}, {counts}, {direction} is better"
+        table = read_header(content, origin)
+        del content  # so that each column can let go of its cells
+        found = read_table(table)
+    rankings = build(table, found)
+    return rankings, describe(table, found, rankings)
 
 
 def read_positions(path: str | os.PathLike, **options: Any) -> pd.Series:
     """Read known positions on a line from a table of two columns: agent and position.
 
-    Takes the options `missing`, `ignore`, `agent_column`, `decimal`, `encoding` and `sheet`.
+    Takes the options `missing`, `ignore`, `agent_column`, `no_header`, `decimal`, `encoding` and
+    `sheet` of `read`, and returns the positions by agent.
     """
-    found = Observations(str(path), Options(**options))
-    _read_file(Path(path).expanduser(), found, read_column)
-    known = found.rankings(shortest=1)
+    content, origin = _open(path, options)
+    if isinstance(content, str):
+        raise origin.error("expected two columns, agent and position")
+    table = read_header(content, origin)
+    known = build(table, read_column(table), shortest=1)
     return pd.Series(known.ratings, known.agents[known.rows], name=known.items[0])
 
 
-def _read_file(path: Path, found: Observations, collect: Callable = read_table) -> None:
-    data, suffix = load(path)
-    if suffix in (".xlsx", ".xlsm"):
-        return collect(
-            grids.Grid(grids.workbook_rows(data, found.name, found.options.sheet)), found
-        )
-    if suffix in (".parquet", ".pq"):
-        return collect(grids.parquet_grid(data, found.name), found)
-    if suffix in (".xls", ".ods", ".sav", ".dta", ".json"):
-        raise InputError(f"{path}: {suffix} files are not read; save it as CSV, xlsx or Parquet")
-    reopen = text_opener(data, found.name, found.options.encoding)
-    head = "".join(islice(reopen(), grids.PREVIEW))
-    first = head.strip().partition("\n")[0].strip()
-    if suffix in preflib.SUFFIXES or re.search("^# NUMBER ALTERNATIVES:", head, re.M):
-        return preflib.read_preflib(reopen(), found)
-    if ratings.NETFLIX.fullmatch(first):
-        return ratings.read_netflix(reopen(), found.name, found)
-    if match := ratings.MOVIELENS.fullmatch(first):
-        return ratings.read_movielens(reopen(), match[1], found)
-    return collect(grids.text_grid(reopen, found.name), found)
-
-
-def _read_folder(folder: Path, found: Observations) -> None:
-    files = sorted(folder.glob("combined_data_*.txt*")) or sorted(folder.glob("mv_*.txt*"))
-    if not files:
-        problem = "holds no Netflix files (mv_*.txt or combined_data_*.txt)"
-        raise InputError(f"{folder}: {problem}; name the file to read")
-    refuse_above(found.name, sum(file.stat().st_size for file in files), MAX_BYTES, "bytes")
-    for file in progress(files, "reading"):
-        text = text_opener(load(file)[0], str(file), found.options.encoding)()
-        ratings.read_netflix(text, str(file), found)
+def _open(source: Any, options: dict[str, Any]) -> tuple[pd.DataFrame | str, Source]:
+    defaults = read.__kwdefaults__ or {}
+    for name in options:
+        one_of("an option", name, defaults)
+    if isinstance(source, pd.DataFrame):
+        return from_frame(source), Source("DataFrame", True, defaults | options)
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"source must be a path or a DataFrame, got {type(source).__name__}")
+    origin = Source(os.path.expanduser(source), False, defaults | options)
+    return open_path(Path(origin.name), origin), origin

@@ -1,181 +1,129 @@
-"""Finding a table's header row, its layout, and the role of each column."""
+"""From a sheet to a table: finding the header rows, and naming each column by them."""
 
+import os
 import re
-from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any
+from collections import defaultdict
+from itertools import chain
 
-from rankknn_lite._checks import suggest
-from rankknn_lite.readers.grids import PREVIEW, Rows
-from rankknn_lite.readers.numbers import is_number
-from rankknn_lite.readers.observations import clean_label
-from rankknn_lite.readers.options import InputError, Options, at
+import pandas as pd
 
-_AGENT = "user|agent|respondent|response|voter|customer|participant|subject|person|rater|judge"
-_ITEM = "item|movie|film|product|alternative|candidate|option|book|song|object"
-# Each role's usual names, in order of preference.
-_ROLES = {
-    "agent": [f"({_AGENT})s?(id)?|uid", f"({_AGENT})(name|no|number)", "id", "name"],
-    "item": [f"({_ITEM})s?(id)?|iid", f"({_ITEM})(name|title)|title"],
-    "value": ["(rating|score|rank|ranking|position)s?"],
-}
-_WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_PLACE = "(?:choice|preference|pref|place|pick|rank)"
-_ORDINAL = re.compile(rf"(\d+)(?:st|nd|rd|th){_PLACE}?|{_PLACE}(\d+)|({'|'.join(_WORDS)}){_PLACE}?")
+from rankknn_lite.readers.cells import as_text, find_place, folded, is_number, matches, plain
+from rankknn_lite.readers.options import Source
+from rankknn_lite.readers.sheets import PREVIEW
+from rankknn_lite.readers.table import Column, Table
+from rankknn_lite.readers.vocabulary import NO_ANSWER, ROLES, TOOLS, Tool
+
+CHOICES = "choices"  # the question of columns that are called just 1st, 2nd, ...
+_AGENT = ROLES["agent"][0]
+_USUAL = "|".join(chain(*ROLES.values(), (tool.mark for tool in TOOLS.values())))
 
 
-def plain(cell: Any) -> str:
-    """Reduce a column name to lower-case letters and digits."""
-    return re.sub(r"[\W_]", "", str(cell).casefold())
+def read_header(sheet: pd.DataFrame, source: Source) -> Table:
+    """Skip titles above a table, and take the names from its header rows."""
+    top = sheet.head(2 * PREVIEW).to_numpy(object)
+    top = [["" if pd.isna(cell) is True else as_text(cell) for cell in row] for row in top]
+    head = {line: row for line, row in zip(sheet.index, top, strict=False) if any(row)}
+    labels, line = sheet.columns.tolist(), None
+    if source.no_header and isinstance(sheet.columns, pd.RangeIndex):
+        labels = [label + 1 for label in labels]
+    elif head and isinstance(sheet.columns, pd.RangeIndex):
+        line, labels = _header(head, source)
+    below = [other for other in head if line is None or other > line]
+    if not below:
+        raise source.error("holds no table; it needs a header line and data under it")
+
+    rows = [[re.sub(r"^Unnamed: \d+$", "", as_text(label)) for label in labels]]
+    tool, mark = _find_tool(rows[0], head[below[0]])
+    further = [k for k in below[:2] if re.fullmatch(tool.subheader, plain(head[k][mark]))]
+    if further and "ImportId" not in head[below[0]][mark]:
+        rows.append(["" if name == "Response" else name for name in head[below[0]]])
+    last = max(further, default=line)
+    body = sheet if last is None else sheet.loc[last + 1 :]
+    if line is not None:
+        body = _without_repeats(body, sheet.loc[line:last])
+    own = f"{tool.mark}|{tool.own}"
+    columns = [
+        Column(names, label, cells, source, own=matches(own, names) and not matches(_AGENT, names))
+        for label, (_, cells), *names in zip(labels, body.items(), *rows, strict=True)
+    ]
+    table = Table(source, columns, body.index, line, is_export=bool(tool.mark))
+    while columns and not str(columns[-1]):
+        if (beyond := columns.pop().texts != "").any():
+            mend = "name that column, or put quotes around a cell that holds the separator"
+            raise table.error(f"more cells than the header has names; {mend}", beyond.argmax())
+    _name_questions(table.named, tool)
+    return table
 
 
-@dataclass
-class Header:
-    """A header row, with the first rows under it to judge its columns by."""
-
-    line: int
-    place: str
-    cells: list[Any]
-    sample: list[list[Any]]
-    options: Options
-
-    def __post_init__(self) -> None:
-        self.names = [clean_label(cell) for cell in self.cells]
-        ignored = {self.index(name) for name in self.options.ignore}
-        self.columns = [
-            column
-            for column, name in enumerate(self.names)
-            if name and column not in ignored and plain(name) != "timestamp"
-        ]
-
-    def error(self, message: str) -> InputError:
-        """Make an error about this row."""
-        return InputError(f"{self.place}: {message}")
-
-    def index(self, wanted: Any) -> int:
-        """Return the column that an option names."""
-        for names, name in (
-            (self.names, str(wanted)),
-            (list(map(plain, self.names)), plain(wanted)),
-        ):
-            if name in names:
-                return names.index(name)
-        raise self.error(
-            f"no column is called {wanted!r}. {suggest(wanted, filter(None, self.names))}"
-        )
-
-    def values(self, column: int) -> list[str]:
-        """Return a column's first filled cells."""
-        return [text for row in self.sample if (text := clean_label([*row[column:], ""][0]))]
-
-    def role(self, role: str) -> int | None:
-        """Return the column of the agent, the item or the value, if one is named or usual."""
-        if (named := getattr(self.options, f"{role}_column")) is not None:
-            return None if role == "agent" and named == "none" else self.index(named)
-        for pattern in _ROLES[role]:
-            found = [c for c in self.columns if re.fullmatch(pattern, plain(self.names[c]))]
-            if len(found) > 1:
-                both = " and ".join(repr(self.names[column]) for column in found)
-                raise self.error(f"{both} could each be the {role}; pick one with --{role}-column")
-            if found:
-                return found[0]
-        return None
-
-    def choice_columns(self) -> list[int]:
-        """Return the columns called 1st, 2nd, ... or choice 1, choice 2, ..., best first."""
-        places = {}
-        for column in self.columns:
-            if match := _ORDINAL.fullmatch(plain(self.names[column])):
-                place = _WORDS.index(match[3]) + 1 if match[3] else int(match[1] or match[2])
-                if place in places:
-                    raise self.error(f"two columns hold choice {place}; drop one with --ignore")
-                places[place] = column
-        return [places[place] for place in sorted(places)] if len(places) > 1 else []
-
-    def order_column(self) -> int | None:
-        """Return the column of orders such as ``a > b = c``."""
-        if self.options.layout == "orders" and self.options.value_column is not None:
-            return self.index(self.options.value_column)
-        found = []
-        for column in self.columns:
-            values = self.values(column)
-            marked = sum(bool(re.search(r"\S\s*[>≻=]\s*\S", value)) for value in values)
-            usual = re.fullmatch("(ranking|order|preference|ballot)s?", plain(self.names[column]))
-            if marked > (0 if usual else len(values) / 2):
-                found.append(column)
-        if len(found) > 1:
-            raise self.error(
-                "several columns hold orders; pass --layout orders --value-column NAME"
-            )
-        return found[0] if found else None
-
-    def layout(self) -> str:
-        """Tell the layout from the column names."""
-        if self.options.layout:
-            return self.options.layout
-        if self.options.item_column or self.options.value_column:
-            return "long"
-        usual = _usual_roles([self.names[column] for column in self.columns])
-        if {"item", "value"} <= usual:
-            return "long"
-        if choices := self.choice_columns():
-            # Numbers under rank_1, rank_2, ... are how survey tools export the items' ranks.
-            ranks = plain(self.names[choices[0]]).startswith("rank")
-            return "wide" if ranks and all(map(is_number, self.values(choices[0]))) else "orders"
-        if self.order_column() is not None:
-            return "orders"
-        few = len(self.columns) <= 3
-        return (
-            "long"
-            if (few and usual - {"agent"}) or ("item" in usual and self._repeats())
-            else "wide"
-        )
-
-    def _repeats(self) -> bool:
-        agent = self.role("agent")
-        return agent is not None and len(set(self.values(agent))) < len(self.values(agent))
-
-
-def _usual_roles(cells: list[Any]) -> set[str]:
-    names = list(map(plain, cells))
-    return {
-        role
-        for role, patterns in _ROLES.items()
-        if any(re.fullmatch("|".join(patterns), name) for name in names)
-    }
-
-
-def find_header(rows: Rows, name: str, options: Options) -> tuple[Header, Rows]:
-    """Skip titles and notes above a table. Return its header and the rows under it."""
-
-    def filled(row: list[Any]) -> int:
-        return sum(bool(clean_label(cell)) for cell in row)
-
-    head = list(islice(((line, row) for line, row in rows if filled(row)), PREVIEW))
-    if len(head) < 2:
-        raise InputError(f"{name}: holds no table; it needs a header line and data under it")
-    widths = sorted(filled(row) for _, row in head)
-    named = {plain(c) for c in (options.agent_column, options.item_column) if c is not None}
-
-    def is_header(row: list[Any]) -> bool:
-        known = _usual_roles(row) or named & set(map(plain, row))
-        wide_enough = filled(row) >= min(widths[len(widths) // 2], 3)
-        return wide_enough and bool(known or any(_ORDINAL.fullmatch(plain(c)) for c in row))
-
-    def is_full(row: list[Any]) -> bool:
-        corner = not clean_label(row[0])
-        return filled(row) + corner >= widths[len(widths) // 2]
-
-    # The first full row is the header, unless a row with usual names precedes all numbers.
-    start = next(i for i, (_, row) in enumerate(head) if is_full(row))
-    for position, (_, row) in enumerate(head):
-        if is_header(row):
-            start = position
+def _header(head: dict[int, list[str]], source: Source) -> tuple[int, list[str]]:
+    """Return the first full row, unless one with usual names precedes the data."""
+    widths = {line: sum(map(bool, row)) for line, row in head.items()}
+    full = sorted(widths.values())[len(widths) // 2]
+    line = first = next(line for line in head if widths[line] + (not head[line][0]) >= full)
+    values = sum(is_number(cell) or folded(cell) in NO_ANSWER for cell in head[first][1:])
+    if widths.get(first - 1) == full - 1 > 1 and head[first][0] and values > widths[first - 1] / 2:
+        line = first - 1  # a header that is one cell short
+    known = "|".join([_USUAL, *map(plain, filter(None, [source.agent_column, source.item_column]))])
+    for other, row in head.items():
+        later = {cell for k in head if k > other and head[k] != row for cell in head[k]}
+        if other > first and any(is_number(cell) or cell in later for cell in row if cell):
             break
-        if position >= start and filled(row) > 2 and any(map(is_number, row)):
+        places = (place and not rest for place, rest in map(find_place, row))
+        if widths[other] >= min(full, 3) and (matches(known, row) or any(places)):
+            line = other
             break
-    if name == "DataFrame":
-        start = 0
-    (line, cells), below = head[start], head[start + 1 :]
-    place = name if name == "DataFrame" else at(name, line)
-    return Header(line, place, cells, [row for _, row in below], options), chain(below, rows)
+    return line, _aligned(head[line], [row for other, row in head.items() if other > line], known)
+
+
+def _aligned(names: list[str], below: list[list[str]], known: str) -> list[str]:
+    """Give a header the blank that R's write.table leaves out above the rows' names."""
+    width, firsts = sum(map(bool, names)), [row[0] for row in below]
+    short = all(names[:width]) and sum(any(row[width:]) for row in below) > len(below) / 2
+    numbered = firsts == [str(k + 1) for k in range(len(below))]
+    labelled = len(set(firsts)) == len(below) and not matches(known, names[:1])
+    if not short or not (numbered or labelled):
+        return names
+    second, last = (any(is_number(row[k]) for row in below) for k in (1, width))
+    return names if second and not last else ["", *names[:-1]]  # or the last is a nameless comment
+
+
+def _find_tool(names: list[str], second: list[str]) -> tuple[Tool, int]:
+    """Return the survey tool that wrote two rows, and the column that gives it away."""
+    for tool in TOOLS.values():
+        for column, pair in enumerate(zip(names, second, strict=True)):
+            if matches(tool.mark, pair):
+                return tool, column
+    return Tool(), 0
+
+
+def _without_repeats(body: pd.DataFrame, header: pd.DataFrame) -> pd.DataFrame:
+    """Drop the header rows that come again where files were joined."""
+    key = header.iloc[0].map(as_text).str.len().idxmax()  # one column is quicker to compare
+    alike = pd.concat([body[body[key] == name] for name in header[key].unique()])
+    repeats = alike.index[alike.isin(header.to_dict("list")).all(axis=1)] if len(alike) else []
+    return body.drop(repeats) if len(repeats) else body
+
+
+def _name_questions(columns: list[Column], tool: Tool) -> None:
+    """Note which columns belong to one question, and what each is called within it."""
+    questions, above = defaultdict(list), ""
+    for column in columns:
+        above, item = column.names[0] or above, column.names[-1] or str(column)
+        place, rest = find_place(item)
+        if grid := re.fullmatch(r"(.+?)\s*\[([^\[\]]+)\]", str(column), re.S):
+            questions[grid[1]].append((column, grid[2].strip()))
+        elif code := re.fullmatch(tool.code, str(column)):
+            questions[code[1]].append((column, item))
+        elif tool.spans:
+            questions[above].append((column, item))
+        elif place is not None:
+            questions[rest or CHOICES].append((column, item))
+        elif len(column.names) > 1:
+            column.item = item
+    for question, members in questions.items():
+        start = os.path.commonprefix([item for _, item in members])  # noqa: RUF071
+        shared = re.match(tool.prefix, start, re.S)
+        for column, item in members if len(members) > 1 else []:
+            column.question, column.item = question, item[shared.end() if shared else 0 :]
+            bare = re.fullmatch("[0-9]{1,2}", column.item)  # as in Q1[2]
+            column.place = int(bare[0]) if bare else find_place(column.item)[0]

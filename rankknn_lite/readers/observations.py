@@ -1,142 +1,144 @@
-"""Where every layout ends: (agent, item, value) cells, checked and turned into `Rankings`."""
+"""Where every layout ends: observations, checked and turned into `Rankings`."""
 
-import re
-import unicodedata
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rankknn_lite._progress import progress
 from rankknn_lite.rankings import Rankings, as_labels, label_key
-from rankknn_lite.readers.bulk import Chunk
-from rankknn_lite.readers.grids import as_cell
-from rankknn_lite.readers.numbers import parse_values
-from rankknn_lite.readers.options import MAX_OBSERVATIONS, InputError, Options, at, refuse_above
+from rankknn_lite.readers.cells import as_text
+from rankknn_lite.readers.options import InputError, listing
+from rankknn_lite.readers.table import Column, Table
+from rankknn_lite.readers.values import refuse_codes, stack
+
+MAX_OBSERVATIONS, MAX_VOTERS = 120_000_000, 5_000_000
 
 
-def clean_label(cell: Any) -> str:
-    """Drop what nobody sees in a label, and the guards that keep it text in a spreadsheet."""
-    text = unicodedata.normalize("NFC", as_cell(cell))
-    text = text.replace("\xa0", " ").replace("\ufeff", "").replace("\u200b", "").strip()
-    return re.sub(r"""^'(?=[=+\-@]|\d+$)|^="(.*)"$""", r"\1", text)
+class Observations(NamedTuple):
+    """What a layout found."""
+
+    layout: str
+    better: str  # "higher" or "lower", and for orders "first" or "last"
+    rows: np.ndarray  # each observation's row in the table
+    codes: np.ndarray  # and its position in `items`
+    items: list[Any]
+    values: np.ndarray
+    columns: Sequence[Column] = ()  # those that were read, beside the agents'
+    agent: Column | None = None  # None numbers the rows
+    counts: np.ndarray | None = None  # the agents that each row stands for
 
 
-class Observations:
-    """Collects cells as small codes, so that each distinct text is examined once."""
+def build(table: Table, found: Observations, shortest: int = 2) -> Rankings:
+    """Check the observations, and make rankings that are sorted by label."""
+    source = table.source
+    if found.agent and found.counts is None:
+        source.limit(len(found.rows), MAX_OBSERVATIONS, "observations")
+        codes, cells = stack(table, [found.agent])
+        agents, rows = _labels(table, cells, codes[found.rows, 0])
+    else:
+        counts = table.filled if found.counts is None else found.counts
+        source.limit(counts.sum(), MAX_VOTERS, "voters")
+        source.limit(counts[found.rows].sum(), MAX_OBSERVATIONS, "observations")
+        agents = pd.RangeIndex(1, int(counts.sum()) + 1).astype(int if source.is_frame else str)
+        found, rows = _repeat_rows(found, counts.astype(int))
+    items, columns = _labels(table, found.items, found.codes)
+    for kind, positions in (("agent", rows), ("item", columns)):
+        if (positions < 0).any():
+            mend = "fill it in, or delete the line if it is a total or a note"
+            if found.layout != "long table":
+                mend += ", or number the rows with `agent_column='none'`"
+            raise table.error(f"no {kind} is named; {mend}", found.rows[positions.argmin()])
+    if found.layout.endswith("table"):
+        refuse_codes(table, found, rows)
+    scores = found.values if found.better in ("higher", "last") else -found.values
+    kept = _without_duplicates(table, found, rows, rows * np.int64(len(items)) + columns, scores)
+    rows, columns, scores = rows[kept], columns[kept], scores[kept]
 
-    def __init__(self, name: str, options: Options) -> None:
-        self.name, self.options = name, options
-        self.clear()
-        self.files: list[tuple[int, str]] = [(0, name)]
-        self.layout, self.better, self.hint = "", "lower", ""
+    fill = source.unranked == "last"
+    if np.bincount(rows, minlength=1).max() < (1 if fill else shortest):
+        raise source.error(f"no agent has {shortest} or more values; check the columns")
+    if fill:
+        source.limit(len(agents) * len(items), MAX_OBSERVATIONS, "observations")
+        grid = np.full((len(agents), len(items)), np.nextafter(scores.min() - 1.0, -np.inf))
+        grid[rows, columns] = scores
+        rows, columns, scores = *np.indices(grid.shape).reshape(2, -1), grid.ravel()
+    rated = found.better == "higher" and not fill
+    return Rankings.from_entries(agents, items, rows, columns, scores, rated=rated)
 
-    def __len__(self) -> int:
-        return len(self.codes[0])
 
-    def clear(self) -> None:
-        """Forget everything collected."""
-        self.coders: list[dict[Any, int]] = [defaultdict(count().__next__) for _ in range(3)]
-        self.agents, self.items, self.values = self.coders
-        self.codes = [array("i") for _ in range(4)]
+def _labels(table: Table, cells: Any, codes: Any) -> tuple[pd.Index, np.ndarray]:
+    """Return the sorted labels, and each code's position among them, which is -1 for a blank."""
+    typed = table.source.is_frame
+    names = [cell if typed and not isinstance(cell, str) else as_text(cell) for cell in cells]
+    labels = as_labels(sorted(set(names) - {""}, key=label_key))
+    return labels, labels.get_indexer(as_labels(names)).astype(np.int32)[codes]
 
-    def add(self, chunks: Iterable[Chunk]) -> None:
-        """Add columns of agents, items and values."""
-        for lines, columns in progress(chunks, "reading"):
-            refuse_above(self.name, len(self) + len(lines), MAX_OBSERVATIONS, "observations")
-            self.codes[0].frombytes(lines.astype(np.int32).tobytes())
-            for codes, coder, column in zip(self.codes[1:], self.coders, columns, strict=True):
-                local, cells = pd.factorize(column)
-                known = [coder[cell] for cell in [*cells.tolist(), ""]]  # a missing cell is -1
-                codes.frombytes(np.array(known, np.int32)[local].tobytes())
 
-    def extend(self, cells: Iterable[tuple[int, Any, Any, Any]]) -> None:
-        """Add (line, agent, item, value) tuples."""
+def _repeat_rows(found: Observations, counts: np.ndarray) -> tuple[Observations, np.ndarray]:
+    """Copy each observation for all the agents of its row, and return the copies' agents too."""
+    times = counts[found.rows]
+    copies = np.repeat(np.arange(len(times)), times)
+    agents = (np.cumsum(counts)[found.rows] - np.cumsum(times))[copies] + np.arange(len(copies))
+    copied = {name: getattr(found, name)[copies] for name in ("rows", "codes", "values")}
+    return found._replace(**copied), agents
 
-        def chunks(cells: Iterator[tuple]) -> Iterator[Chunk]:
-            while flat := list(chain.from_iterable(islice(cells, 200_000))):
-                yield np.array(flat[::4]), [pd.Series(flat[k::4], dtype=object) for k in (1, 2, 3)]
 
-        self.add(chunks(iter(cells)))
-
-    def declare(self, agents: Iterable[Any] = (), items: Iterable[Any] = ()) -> None:
-        """Keep labels even if nothing is observed for them."""
-        for codes, labels in ((self.agents, agents), (self.items, items)):
-            for label in labels:
-                codes[label]
-
-    def rankings(self, shortest: int = 2) -> Rankings:
-        """Check everything, and build rankings that are sorted by label."""
-        _, agent_codes, item_codes, value_codes = (np.asarray(codes) for codes in self.codes)
-        agents, rows = self._labels(self.agents, agent_codes)
-        items, columns = self._labels(self.items, item_codes)
-
-        def where(value: int) -> str:
-            entry = int(np.argmax(value_codes == value))
-            column = f", column {items[columns[entry]]!r}" if self.layout == "wide" else ""
-            return self._where(entry) + column
-
-        values = parse_values(list(self.values), self.options, where, self.hint)
-        kept = ~np.isnan(values)[value_codes]
-        for kind, positions in (("agent", rows), ("item", columns)):
-            if (nameless := kept & (positions < 0)).any():
-                mend = "fill it in, or delete the line if it is a total or a note"
-                raise InputError(f"{self._where(nameless.argmax())}: no {kind} is named; {mend}")
-        self._resolve_duplicates(kept, rows, columns, agents, items)
-        scores = (values if self.better == "higher" else -values)[value_codes[kept]]
-        rows, columns = rows[kept], columns[kept]
-        self.codes.clear()
-        del _, agent_codes, item_codes, kept
-        if np.bincount(rows, minlength=1).max() < (1 if self._unranked_last else shortest):
-            mend = "check the separator and the columns"
-            raise InputError(
-                f"{self.name}: no agent has {shortest} or more values; {mend}{self.hint}"
-            )
-        if self._unranked_last:
-            refuse_above(self.name, len(agents) * len(items), MAX_OBSERVATIONS, "observations")
-            table = np.full((len(agents), len(items)), np.nextafter(scores.min() - 1, -np.inf))
-            table[rows, columns] = scores
-            rows, columns, scores = *np.indices(table.shape).reshape(2, -1), table.ravel()
-        rated = self.better == "higher" and not self._unranked_last
-        return Rankings.from_entries(agents, items, rows, columns, scores, rated=rated)
-
-    @property
-    def _unranked_last(self) -> bool:
-        return self.options.unranked == "last"
-
-    def _labels(self, cells: Iterable[Any], codes: np.ndarray) -> tuple[pd.Index, np.ndarray]:
-        """Return the sorted labels and each entry's position among them, -1 for a blank."""
-        typed = self.name == "DataFrame"
-        names = [c if typed and not isinstance(c, str) else clean_label(c) for c in cells]
-        labels = as_labels(sorted(set(names) - {""}, key=label_key))
-        return labels, labels.get_indexer(as_labels(names)).astype(np.int32)[codes]
-
-    def _resolve_duplicates(
-        self, kept: np.ndarray, rows: np.ndarray, columns: np.ndarray, agents: Any, items: Any
-    ) -> None:
-        keys = rows[kept] * np.int64(len(items)) + columns[kept]
-        if np.diff(np.sort(keys)).all():
-            return
-        entries = np.flatnonzero(kept)
-        if self.options.duplicates == "last":
-            kept[entries[pd.Index(keys).duplicated(keep="last")]] = False
-            return
-        first, second = entries[keys == keys[pd.Index(keys).duplicated().argmax()]][:2]
-        agent, item = agents.tolist()[rows[first]], items.tolist()[columns[first]]
-        start, _, line = self._where(first).rpartition(" ")
-        other_start, _, other_line = self._where(second).rpartition(" ")
-        place = f"{start}s {line} and {other_line}"
-        if start != other_start:
-            place = f"{self._where(first)} and {self._where(second)}"
-        raise InputError(
-            f"{place}: agent {agent!r} has two values for item {item!r}; "
-            f"delete one, or keep the last with --duplicates last{self.hint}"
+def _without_duplicates(
+    table: Table, found: Observations, agents: np.ndarray, pairs: np.ndarray, scores: np.ndarray
+) -> Any:
+    """Select one observation for each pair of agent and item, and one order for each agent."""
+    rule, orders = table.source.duplicates, found.layout == "orders"
+    entries: Any = slice(None)
+    if orders and found.agent:
+        latest = pd.Series(found.rows).groupby(agents).transform("max").to_numpy()
+        if (earlier := found.rows < latest).any() and rule != "last":
+            raise _two_rows(table, found, found.rows[earlier][0], latest[earlier][0], "orders")
+        entries = np.flatnonzero(~earlier)
+    ordered = np.sort(pairs[entries])
+    if (ordered[1:] != ordered[:-1]).all():
+        return entries
+    entries = np.arange(len(pairs))[entries]
+    if rule == "best":
+        entries = entries[np.argsort(scores[entries])]
+    superseded = pd.Index(pairs[entries]).duplicated(keep="last")
+    if rule == "best" or (rule == "last" and not orders):
+        return entries[~superseded]
+    first, second = entries[pairs[entries] == pairs[entries[superseded.argmax()]]][:2]
+    item = as_text(found.items[found.codes[first]])
+    if found.rows[first] == found.rows[second]:
+        mend = (
+            "`duplicates='best'` keeps its best place. If it is no item, see `missing` or `scale`"
         )
+        raise table.error(f"{item!r} is ranked twice; {mend}", found.rows[first])
+    raise _two_rows(table, found, found.rows[first], found.rows[second], f"values for {item!r}")
 
-    def _where(self, entry: Any) -> str:
-        file = next(name for start, name in reversed(self.files) if start <= entry)
-        return at(file, self.codes[0][entry])
+
+def _two_rows(table: Table, found: Observations, first: int, second: int, what: str) -> InputError:
+    def both(column: Column) -> list[str]:
+        return [as_text(column.coded[1][code]) for code in column.coded[0][[first, second]]]
+
+    others = [c for c in table.named if c not in found.columns and not c.called("date|time")]
+    mend = "only if the later corrects the earlier, pass `duplicates='last'`"
+    if found.layout != "long table":
+        mend = f"if each row is another person, pass `agent_column='none'`; {mend}"
+    elif differing := [column for column in others if len(set(both(column))) > 1]:
+        mend = f"they differ in {listing(differing)}, so keep the rows with one value of that"
+    earlier, agent = table.source.place(table.lines[first]), found.agent and both(found.agent)[0]
+    return table.error(f"agent {agent!r} has two {what}, here and at {earlier}; {mend}", second)
+
+
+def describe(table: Table, found: Observations, rankings: Rankings) -> str:
+    """Say in one line what was read."""
+    (n, m), source, agent = rankings.shape, table.source, found.agent
+    direction = f"{source.scale[-1]!r} is best" if source.scale else f"{found.better} is better"
+    agents = f"column {str(agent)!r}" if str(agent) else "the rows' names"
+    used = {agent, *found.columns}
+    unread = sorted((c for c in table.columns if str(c) and c not in used), key=lambda c: c.own)
+    names = [column.names[-1] or column for column in unread]
+    return (
+        f"{source.name}: {found.layout}, {n:,} agents, {m:,} items, "
+        f"{rankings.size:,} observations, {direction}. Items: {listing(rankings.items)}. "
+        f"Agents: {agents if agent and found.counts is None else 'numbered from 1'}. "
+        f"Left out: {listing(names) or 'nothing'}."
+    )

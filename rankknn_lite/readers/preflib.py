@@ -2,77 +2,83 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from itertools import count
 
-from rankknn_lite.readers.observations import Observations, clean_label
-from rankknn_lite.readers.options import MAX_OBSERVATIONS, MAX_VOTERS, InputError, at, refuse_above
-from rankknn_lite.readers.tables import refuse_repeats
+import numpy as np
+import pandas as pd
 
-SUFFIXES = (".soc", ".soi", ".toc", ".toi", ".cat")
-_ID = r"\s*\d{1,12}\s*"
-_GROUP = rf"(?:{_ID}|\s*\{{(?:{_ID}(?:,{_ID})*|\s*)\}}\s*)"
-_BALLOT = re.compile(rf"({_ID})[:,]({_GROUP}(?:,{_GROUP})*,?|\s*)", re.ASCII)
+from rankknn_lite.readers.cells import as_text
+from rankknn_lite.readers.observations import Observations
+from rankknn_lite.readers.options import Source, listing
+from rankknn_lite.readers.table import Table
+
+MAX_ALTERNATIVES = 1_000_000
+_ID = r"[ \t]*[0-9]{1,12}[ \t]*"
+_GROUP = rf"(?:{_ID}| *\{{(?:{_ID}(?:,{_ID})*| *)\}} *)"
+_BALLOT = re.compile(rf"({_ID})[:,]({_GROUP}(?:,{_GROUP})*,?| *)")
+# Categories run from best to worst, but some files begin with a name that says otherwise.
+_DOUBTFUL = r"\b(dis|un|neg|reject|oppos|no\b|not\b|never|bad|poor|worst|low|against|[01]\b)"
 
 
-def read_preflib(text: Iterable[str], found: Observations) -> None:
-    """Expand each line's count into agents, labelled from 1."""
-    lines = [(number, line.strip()) for number, line in enumerate(text, 1) if line.strip()]
-    old = bool(lines) and re.fullmatch(_ID, lines[0][1], re.ASCII)
-    names, voters, body = (_old_header if old else _header)(lines, found.name)
-    uses = Counter(names.values())
-    names = {k: name if name and uses[name] == 1 else f"{name} ({k})" for k, name in names.items()}
+def read_preflib(text: str, source: Source) -> tuple[Table, Observations]:
+    """Read each line as an order and a count of agents."""
+    old = re.match(rf"\s*({_ID})\n", text)
+    size = int(old[1]) if old else _stated("ALTERNATIVES", text) or 0
+    source.limit(size, MAX_ALTERNATIVES, "alternatives")
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
+    lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
+    voters = _stated("VOTERS", text)
+    if old:
+        names, voters = _old_header(lines, size, source)
+        lines = lines[size + 2 :]
+    else:
+        names = _named("ALTERNATIVE", text) or {k: str(k) for k in range(1, size + 1)}
+    uses, positions = Counter(names.values()), {k: position for position, k in enumerate(names)}
+    items = [name if name and uses[name] == 1 else f"{name} ({k})" for k, name in names.items()]
 
-    ballots, total, size = [], 0, 0
-    for number, line in body:
-        place = at(found.name, number)
+    counts = []
+    entries: list[int] = []  # row, item and level, in turn
+    for row, (number, line) in enumerate(lines):
         if not (match := _BALLOT.fullmatch(line)):
-            raise InputError(f"{place}: cannot read {line[:60]!r}; write it as 3: 1,{{4,3}},2")
-        groups = re.findall(r"\{[^}]*\}|\d+", match[2])
-        ids = [(int(k), rank) for rank, g in enumerate(groups) for k in re.findall(r"\d+", g)]
-        if unknown := [k for k, _ in ids if k not in names]:
-            raise InputError(f"{place}: the header has no alternative {unknown[0]}; correct either")
-        refuse_repeats(place, str(total + 1), [names[k] for k, _ in ids])
-        ballots.append((number, int(match[1]), [(names[k], rank) for k, rank in ids]))
-        total, size = total + int(match[1]), size + int(match[1]) * len(ids)
-    refuse_above(found.name, total, MAX_VOTERS, "voters")
-    refuse_above(found.name, size, MAX_OBSERVATIONS, "observations")
-    if voters is not None and voters[1] != total:
-        problem = f"the header counts {voters[1]:,} voters, but the lines add up to {total:,}"
-        raise InputError(f"{at(found.name, voters[0])}: {problem}; is the file complete?")
+            raise source.error(f"cannot read {line[:60]!r}; write it as 3: 1,{{4,3}},2", number)
+        counts.append(int(match[1]))
+        for level, group in enumerate(re.findall(r"\{[^}]*\}|\d+", match[2])):
+            for k in map(int, re.findall(r"\d+", group)):
+                if k not in names:
+                    raise source.error(f"the header has no alternative {k}; correct either", number)
+                entries += row, positions[k], level
+    if voters not in (None, sum(counts)):
+        problem = f"the header counts {voters:,} voters, but the lines add up to {sum(counts):,}"
+        raise source.error(f"{problem}; is the file complete?")
 
-    found.layout, agents = "PrefLib", count(1)
-    found.declare(range(1, total + 1), names.values())
-    found.extend(
-        (number, agent, item, rank)
-        for number, times, order in ballots
-        for _, agent in zip(range(times), agents, strict=False)
-        for item, rank in order
-    )
+    categories = list(_named("CATEGORY", text).values())
+    layout = f"PrefLib with the categories {listing(categories, 12)}" if categories else "PrefLib"
+    if categories and source.better is None and re.search(_DOUBTFUL, categories[0], re.I):
+        mend = "pass `better='lower'` if the first is the best, or `better='higher'` if the last is"
+        raise source.error(f"is {layout}; {mend}")
+    better = "last" if categories and source.better == "higher" else "first"
+    rows, codes, levels = np.array(entries, int).reshape(-1, 3).T
+    found = Observations(layout, better, rows, codes, items, levels, counts=np.array(counts, float))
+    return Table(source, [], pd.Index([number for number, _ in lines])), found
 
 
-def _header(lines: list[tuple[int, str]], name: str) -> tuple[dict[int, str], tuple | None, list]:
-    names, voters, alternatives = {}, None, 0
-    for number, line in lines:
-        if match := re.match(rf"#\s*ALTERNATIVE NAME({_ID}):(.*)", line, re.I | re.ASCII):
-            names[int(match[1])] = clean_label(match[2])
-        elif match := re.fullmatch(rf"#\s*NUMBER VOTERS:({_ID})", line, re.I | re.ASCII):
-            voters = number, int(match[1])
-        elif match := re.fullmatch(rf"#\s*NUMBER ALTERNATIVES:({_ID})", line, re.I | re.ASCII):
-            alternatives = int(match[1])
-    refuse_above(name, alternatives, MAX_VOTERS, "alternatives")
-    names = names or {k: str(k) for k in range(1, alternatives + 1)}
-    return names, voters, [(number, line) for number, line in lines if not line.startswith("#")]
+def _stated(what: str, text: str) -> int | None:
+    match = re.search(rf"# *NUMBER {what}:({_ID})\n", text, re.I)
+    return int(match[1]) if match else None
 
 
-def _old_header(lines: list[tuple[int, str]], name: str) -> tuple[dict[int, str], tuple, list]:
-    """Read the number of items, a line for each, and a line of three totals."""
-    m, names = int(lines[0][1]), {}
-    for number, line in lines[1 : m + 1]:
-        if not (match := re.fullmatch(rf"({_ID}),(.*)", line, re.ASCII)):
-            raise InputError(f"{at(name, number)}: cannot read {line[:60]!r}; write it as 1,name")
-        names[int(match[1])] = clean_label(match[2])
-    number, line = lines[min(m + 1, len(lines) - 1)]
-    if not (match := re.fullmatch(rf"{_ID},({_ID}),{_ID}", line, re.ASCII)):
-        raise InputError(f"{at(name, number)}: expected the totals: voters,sum of counts,orders")
-    return names, (number, int(match[1])), lines[m + 2 :]
+def _named(what: str, text: str) -> dict[int, str]:
+    found = re.findall(rf"# *{what} NAME({_ID}):(.*)", text, re.I)
+    return {int(k): as_text(name) for k, name in found}
+
+
+def _old_header(lines: list[tuple[int, str]], size: int, source: Source) -> tuple[dict, int]:
+    """Read a line for each alternative, and a line of three totals."""
+    names = {}
+    for number, line in lines[1 : size + 1]:
+        if not (match := re.fullmatch(rf"({_ID}),(.*)", line)):
+            raise source.error(f"cannot read {line[:60]!r}; write it as 1,name", number)
+        names[int(match[1])] = as_text(match[2])
+    number, line = lines[min(size + 1, len(lines) - 1)]
+    if not (match := re.fullmatch(rf"{_ID},({_ID}),{_ID}", line)):
+        raise source.error("expected the totals: voters,sum of counts,orders", number)
+    return names, int(match[1])
