@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from oracles import CLEAN
 
+import rankknn_lite as rk
 from rankknn_lite import plots
 from rankknn_lite.export import write_atomically
 
@@ -21,7 +22,7 @@ def test_neighbors(cli, write):
     assert table(out)["neighbor"].tolist() == ["v", "w", "x"]
     assert table(out)["kendall"].tolist() == pytest.approx([0, 1 / 3, 1])
     assert table(out)["overlap"].tolist() == [3, 3, 3]
-    assert err.endswith("long table, 4 agents, 3 items, 12 observations, higher is better\n")
+    assert "long table, 4 agents, 3 items, 12 observations, higher is better" in err
     assert err.count("\n") == 1
 
 
@@ -69,10 +70,28 @@ def test_an_error_is_one_message_and_loses_nothing(arguments, message, cli, writ
     assert message in err
 
 
-def test_the_input_is_never_overwritten(cli, write):
-    path = write(CLEAN)
-    assert cli("complete", path, "--out", path)[0] == 1
-    assert path.read_text() == CLEAN
+@pytest.mark.parametrize(
+    ("file", "out"),
+    [("r.csv", "r.csv"), ("~/r.csv", "r.csv"), ("r.csv", "~/r.csv"), (".", "r.csv")],
+)
+def test_the_input_is_never_overwritten(file, out, cli, write, tmp_path, monkeypatch):
+    path = write(CLEAN, "r.csv")
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    code, _, err = cli("complete", file, "--out", out)
+    assert (code, path.read_text()) == (1, CLEAN)
+    assert "would overwrite the input" in err
+
+
+def test_an_unwritable_out_is_refused_before_the_file_is_read(cli, tmp_path, monkeypatch):
+    def deny(**_):  # permissions would not stop root
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", deny)
+    code, _, err = cli("complete", tmp_path / "absent.csv", "--out", tmp_path / "out.csv")
+    assert code == 1
+    assert f"cannot write in {tmp_path} (Permission denied)" in err
 
 
 def test_an_interrupted_write_leaves_the_old_file(write, monkeypatch, tmp_path):
@@ -86,8 +105,24 @@ def test_an_interrupted_write_leaves_the_old_file(write, monkeypatch, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_importing_the_library_stays_light():
-    code = (
-        "import sys, rankknn_lite.cli; print({'matplotlib', 'papermill', 'dask'} & {*sys.modules})"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def modules_after(code):
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
+    return set(subprocess.check_output([sys.executable, "-c", report + code], text=True).split())
+
+
+@pytest.mark.parametrize("arguments", [["--version"], ["complete", "--help"], ["init", "class"]])
+def test_quick_commands_import_nothing_slow(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    loaded = modules_after(f"from rankknn_lite.cli import main; main({arguments})")
+    assert "rankknn_lite.cli" in loaded
+    assert not loaded & {"numpy", "numba", "nbformat", "papermill"}
+
+
+def test_theory_needs_no_compiler():
+    assert "numba" not in modules_after("import rankknn_lite as rk; rk.theory")
+
+
+def test_every_public_name_is_listed_and_imports():
+    names = {}
+    exec("from rankknn_lite import *", names)
+    assert {"fit", "InputError", "paper", "plots", "drift_test"} <= names.keys() & {*dir(rk)}

@@ -1,122 +1,84 @@
+"""Which notebooks run, with which parameters, and how a run stops."""
+
 import json
-import shutil
+import signal
+import subprocess
 import sys
+import time
 
 import nbformat
+import psutil
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from tiny_notebooks import DRAW, add_notebook, edit, snapshot
 
-from rankknn_lite.report import Report
-from rankknn_lite.runner import reproduce, results
+from rankknn_lite._home import HOME
+from rankknn_lite.runner import catalog, execution, reproduce, results
 
-DRAW = """\
-import pandas as pd
-from rankknn_lite import plots
-from rankknn_lite.report import Report
-report = Report(name, figure_dir)
-report.figure("line", plots.panels()[0], pd.DataFrame({"y": [size / 3]}), alt="A line.")
-report.claim(name, "ours", "It is big.", f"size {size:.2f}", size > 2)
-report.finish()
-"""
+pytest_plugins = ["tiny_notebooks"]
 
-
-def add_notebook(home, name, *cells):
-    parameters = 'size = 3\nrates = [0.5]\nlabel = ""\nexact = True\nfigure_dir = ""'
-    first = new_code_cell(parameters, metadata={"tags": ["parameters"]})
-    notebook = new_notebook(cells=[first, *map(new_code_cell, [f"name = {name!r}", *cells])])
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
-    notebook.metadata.quick_profile = {"size": 1}
-    nbformat.write(notebook, home / "notebooks" / f"{name}.ipynb")
-
-
-def snapshot(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-@pytest.fixture(scope="module")
-def committed(tmp_path_factory):
-    home = tmp_path_factory.mktemp("checkout")
-    (home / "notebooks").mkdir()
-    (home / "pyproject.toml").touch()
-    add_notebook(home, "01-first", DRAW)
-    add_notebook(home, "02-second", DRAW)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(home)
-        reproduce(home=home)
-    return home
+SLEEP = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(600)"
+AWAIT_SLEEPER = "import os, time\nwhile not os.path.exists('pid'): time.sleep(0.05)"
 
 
 @pytest.fixture
-def home(committed, tmp_path, monkeypatch):
-    home = shutil.copytree(committed, tmp_path / "checkout")
-    monkeypatch.chdir(home)
-    return home
+def side_by_side(monkeypatch):
+    monkeypatch.setattr(execution, "_workers", lambda: 2)
 
 
-def test_a_full_run_commits_figures_claims_and_their_origin(home):
-    figures, claims = results.stored(home / "figures")
-    assert claims["verdict"].tolist() == ["holds", "holds"]
-    assert figures["01-line"]["parameters"]["size"] == 3
-    assert "numpy" in figures["01-line"]["versions"]
-    assert {"01-line.png", "01-line.pdf", "01-line.csv"} < snapshot(home / "figures").keys()
-
-
-def test_a_named_notebook_replaces_only_its_own_results(home):
-    add_notebook(home, "01-first", DRAW.replace('"line"', '"curve"').replace("> 2", "> 9"))
-    reproduce(["1"], home=home)
-    figures, claims = results.stored(home / "figures")
-    assert list(figures) == ["01-curve", "02-line"]
-    assert claims["verdict"].tolist() == ["does not hold", "holds"]
-    assert not (home / "figures/01-line.png").exists()
-
-
-@pytest.mark.parametrize(
-    ("options", "folder"),
-    [({"profile": "quick"}, "output/quick"), ({"overrides": {"size": "1"}}, "output/custom")],
-)
-def test_other_runs_leave_the_committed_figures(options, folder, home):
-    before = snapshot(home / "figures")
-    reproduce(["first"], home=home, **options)
-    assert snapshot(home / "figures") == before
-    assert results.stored(home / folder / "figures").claims["verdict"].item() == "does not hold"
+def is_running(pid_file):
+    pid = int(pid_file.read_text())
+    return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
         ("1 / 0", "ZeroDivisionError"),
-        ("raise SystemExit(0)", "stopped"),
-        ("import os; os._exit(1)", ""),
+        ("raise SystemExit(0)", "SystemExit"),
+        ("import os; os._exit(1)", "Kernel died"),
     ],
 )
 def test_a_failure_names_notebook_and_cell_and_changes_nothing(cell, message, home):
-    before = snapshot(home / "figures")
-    add_notebook(home, "01-first", DRAW.replace("/ 3", "/ 4"))
-    add_notebook(home, "02-second", cell, DRAW)
+    add_notebook(home / "notebooks", "02-second", cell, DRAW)
+    before = snapshot(home / "figures", home / "notebooks")
     with pytest.raises(ValueError, match=f"02-second.ipynb failed in cell 3 .*{message}"):
-        reproduce(home=home)
-    assert snapshot(home / "figures") == before
+        reproduce(["2"])
+    assert snapshot(home / "figures", home / "notebooks") == before
 
 
-def test_an_interrupt_while_publishing_is_rolled_back(home, monkeypatch):
-    before, write = snapshot(home / "figures"), results.write_atomically
-
-    def fail_once_at_the_end(path, data):
-        if path == home / "figures/manifest.json":
-            monkeypatch.setattr(results, "write_atomically", write)
-            raise KeyboardInterrupt
-        write(path, data)
-
-    monkeypatch.setattr(results, "write_atomically", fail_once_at_the_end)
-    add_notebook(home, "01-first", DRAW.replace("/ 3", "/ 4"))
-    with pytest.raises(KeyboardInterrupt):
-        reproduce(["1"], home=home)
-    assert snapshot(home / "figures") == before
+def test_one_failure_stops_the_notebook_beside_it(home, side_by_side):
+    add_notebook(home / "notebooks", "01-first", SLEEP, DRAW)
+    add_notebook(home / "notebooks", "02-second", AWAIT_SLEEPER, "1 / 0", DRAW)
+    with pytest.raises(ValueError, match="ZeroDivisionError"):
+        reproduce()
+    assert not is_running(home / "pid")
+    assert [path.name for path in home.glob("output/failed*")] == ["failed-02-second.ipynb"]
 
 
-def test_a_notebook_cannot_save_into_the_committed_figures(home):
-    with pytest.raises(ValueError, match="holds a finished run"):
-        Report("01-first", str(home / "figures"))
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_stops_the_kernels_and_changes_nothing(home):
+    add_notebook(home / "notebooks", "02-second", SLEEP, DRAW)
+    before = snapshot(home / "figures", home / "output")
+    code = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "from rankknn_lite.cli import main; exit(main(['reproduce']))"
+    )
+    process = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.PIPE)
+    while process.poll() is None and not (home / "pid").exists():
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=120)[1].endswith(b"rankknn: interrupted\n")
+    assert (process.returncode, is_running(home / "pid")) == (130, False)
+    assert snapshot(home / "figures", home / "output") == before
+
+
+def test_side_by_side_gives_the_same_files_as_one_at_a_time(home, monkeypatch):
+    folders = []
+    for workers in (1, 2):
+        monkeypatch.setattr(execution, "_workers", lambda workers=workers: workers)
+        reproduce(out=home / str(workers))
+        folders.append({p.name: data for p, data in snapshot(home / str(workers)).items()})
+    assert folders[0] == folders[1] != {}
 
 
 def test_parameters_keep_their_types_and_the_interpreter_is_ours(home, tmp_path, monkeypatch):
@@ -124,61 +86,108 @@ def test_parameters_keep_their_types_and_the_interpreter_is_ours(home, tmp_path,
     stranger.mkdir(parents=True)
     (stranger / "kernel.json").write_text(json.dumps({"argv": ["false"], "display_name": ""}))
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
-    checks = f"import sys\nassert sys.executable == {sys.executable!r}\n"
-    add_notebook(
-        home, "01-first", checks + "assert (label, exact, rates) == ('007', False, [1, 2.5])", DRAW
-    )
-    reproduce(["1"], overrides={"label": "007", "exact": "false", "rates": "1,2.5"}, home=home)
-    assert (home / "output/custom/notebooks/01-first.ipynb").exists()
-
-
-def test_out_never_overwrites_sources(home, tmp_path):
-    with pytest.raises(ValueError, match="committed files"):
-        reproduce(profile="quick", out=home, home=home)
-    shutil.copytree(home / "notebooks", tmp_path / "mine/notebooks")
-    with pytest.raises(ValueError, match="overwrite your"):
-        reproduce(out=tmp_path / "mine", home=home)
+    checks = f"""import sys
+assert sys.executable == {sys.executable!r}
+assert (label, exact, rates) == ('007', False, [1, 2.5])
+assert options == {{"a": ['é"', True, None]}}"""
+    add_notebook(home / "notebooks", "01-first", checks, DRAW)
+    given = {"label": "007", "exact": "false", "rates": "1,2.5"}
+    reproduce(["1"], overrides=given | {"options": r'{"a": ["é\"", true, null]}'})
+    copy = catalog.load(home / "output/custom/notebooks/01-first.ipynb")
+    assert 'label = "007"' in copy.cells[2].source
+    assert "figure_dir" not in copy.cells[2].source
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["-p", "sead", "1"], "unknown parameter 'sead'. Did you mean 'seed'"),
-        (["-p", "n", "1.5"], "n must be an integer"),
-        (["-p", "ks", "1,x"], "each of ks must be an integer"),
+        (["-p", "sise", "1"], "unknown parameter 'sise'. Did you mean 'size'"),
+        (["-p", "size", "1.5"], "size must be an integer"),
+        (["-p", "rates", "1,x"], "each of rates must be a finite number"),
+        (["-p", "options", "[1]"], "options must be JSON"),
         (["lemma-9"], "no notebook matches"),
+        (["elsewhere/01-first.ipynb"], "there is no notebook at"),
         (["--check", "--profile", "quick"], "full profile"),
     ],
 )
-def test_a_bad_request_fails_before_anything_runs(arguments, message, cli, tmp_path):
-    code, _, err = cli("reproduce", "--out", tmp_path / "out", *arguments)
-    assert (code, (tmp_path / "out").exists()) == (1, False)
+def test_a_bad_request_fails_before_anything_runs(arguments, message, cli, home, no_run):
+    code, _, err = cli("reproduce", "--out", home / "out", *arguments)
+    assert (code, (home / "out").exists()) == (1, False)
     assert message in err
 
 
-def test_check_passes_then_names_what_is_missing_orphaned_or_moved(home):
-    assert reproduce(compare=True, home=home) == []
-    (home / "figures/01-line.png").rename(home / "figures/stray.png")
-    add_notebook(home, "02-second", "size = 2", DRAW)
-    before = snapshot(home / "figures")
-    assert reproduce(compare=True, home=home) == [
-        "stray: orphaned, as no notebook makes it",
-        "01-line: missing from figures/ (01-line.png)",
-        "02-line: y moved in 1 of 1 rows (line 2: 1 became 0.666667)",
-        "claim '02-second': verdict 'holds' became 'does not hold'",
-        "claim '02-second': measured 'size 3.00' became 'size 2.00'",
-    ]
-    assert snapshot(home / "figures") == before
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("size = 3", "size = len('abc')", "only plain values"),
+        ('"parameters"', '"other"', "needs a cell tagged 'parameters'"),
+        ('"cells"', "cells", "not a notebook"),
+        ("02-second", "01-first", "gives Report the same name"),
+        ("02-second", "03-third", "calls itself '03-third'"),
+    ],
+)
+def test_a_notebook_that_cannot_work_is_refused_at_once(old, new, message, home, no_run):
+    edit(home / "notebooks/02-second.ipynb", old, new)
+    with pytest.raises(ValueError, match=message):
+        reproduce()
 
 
-def test_init_never_overwrites_and_can_drop_solutions(cli, tmp_path):
+def test_an_edited_clone_is_run_with_its_own_library_from_any_of_its_folders(
+    home, cli, monkeypatch
+):
+    (home / "rankknn_lite/__init__.py").write_text("SIZE = 2")
+    add_notebook(home / "notebooks", "02-second", "from rankknn_lite import SIZE as size", DRAW)
+    monkeypatch.chdir(home / "figures")
+    code, _, err = cli("reproduce", 2, "--check")
+    assert code == 1
+    assert f"from {home / 'notebooks'}" in err
+    assert "02-line: y moved" in err
+
+
+def test_copies_where_the_user_stands_come_before_the_bundled_ones(cli, tmp_path, monkeypatch):
+    cli("init", tmp_path / "class")
+    (tmp_path / "class/01-model.ipynb").unlink()
+    nbformat.write(nbformat.v4.new_notebook(), tmp_path / "class/02-unrelated.ipynb")
+    monkeypatch.chdir(tmp_path / "class")
+    bundled, mine = catalog.select(HOME / "notebooks", ["1", "2"])
+    assert (bundled.parent, mine.parent) == (HOME / "notebooks", tmp_path / "class")
+    monkeypatch.chdir(tmp_path)
+    assert mine in catalog.select(HOME / "notebooks", ["class"])
+
+
+def test_executed_copies_are_not_taken_for_sources(home, monkeypatch):
+    monkeypatch.chdir(home / "output")
+    assert catalog.select(home / "notebooks", ["1"]) == [home / "notebooks/01-first.ipynb"]
+
+
+def test_a_path_runs_that_file_whatever_it_calls_itself(home):
+    before = snapshot(home / "figures", home / "notebooks")
+    copy = add_notebook(home / "mine", "my {copy}", "size = 2", DRAW, report_name="01-first")
+    unnumbered = add_notebook(home / "mine", "study")
+    reproduce([str(copy), str(unnumbered)])
+    made = results.stored(home / "output/figures")
+    assert list(made.figures) == ["01-line", "02-line", "study-line"]
+    assert made.claims["verdict"].tolist() == ["does not hold", "holds", "holds"]
+    assert (home / "output/notebooks/my {copy}.ipynb").exists()
+    assert snapshot(home / "figures", home / "notebooks") == before
+
+
+def test_init_hands_out_clean_copies_and_never_overwrites(cli, home, tmp_path, monkeypatch):
+    monkeypatch.setattr("rankknn_lite.cli.notebook_commands.HOME", home)
+    lesson = catalog.load(home / "notebooks/02-second.ipynb")
+    assert lesson.cells[-1].outputs
+    for new_cell in (nbformat.v4.new_markdown_cell, nbformat.v4.new_code_cell):
+        lesson.cells.append(new_cell("the secret", metadata={"tags": ["solution"]}))
+    nbformat.write(lesson, home / "notebooks/02-second.ipynb")
     cli("init", tmp_path / "teacher")
     (tmp_path / "student").mkdir()
-    mine = tmp_path / "student/01-model.ipynb"
+    mine = tmp_path / "student/01-first.ipynb"
     mine.write_text("my work")
     code, _, err = cli("init", tmp_path / "student", "--no-solutions")
     assert (code, mine.read_text()) == (0, "my work")
     assert "kept your" in err
-    teacher, student = (tmp_path / who / "03-lemma-2.ipynb" for who in ("teacher", "student"))
-    assert b"# Solution" in teacher.read_bytes()
-    assert b"# Solution" not in student.read_bytes()
+    for who, secrets in (("teacher", 2), ("student", 0)):
+        copy = catalog.load(tmp_path / who / "02-second.ipynb")
+        nbformat.validate(copy)
+        assert str(copy).count("the secret") == secrets
+        assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy.cells)

@@ -1,13 +1,15 @@
 """The ``rankknn`` command."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 
 from rankknn_lite import __version__
-from rankknn_lite.cli import data_commands, notebook_commands
+from rankknn_lite.cli import data_commands, notebook_commands, report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,8 +22,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     notebook_commands.add_to(commands)
+    report.add_to(commands)
     data_commands.add_to(commands)
     arguments = parser.parse_args(argv)
+    # A short command would spend a third of its time searching the imported modules for garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(

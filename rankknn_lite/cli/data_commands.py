@@ -1,22 +1,20 @@
 """``neighbors``, ``complete`` and ``evaluate``: from a user's file to CSV."""
 
+from __future__ import annotations
+
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from dataclasses import fields
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+import rankknn_lite as rk
+from rankknn_lite.cli.reading import add_reading_flags, read_file
+from rankknn_lite.export import to_csv, writable_file, write_atomically
+from rankknn_lite.methods import COMPARED, DEFAULT_METHOD
 
-from rankknn_lite._checks import whole
-from rankknn_lite.evaluation import METHODS, compare, held_out_scores, verdicts
-from rankknn_lite.export import to_csv, write_atomically
-from rankknn_lite.models import DEFAULT_METHOD, Model, fit
-from rankknn_lite.rankings import Rankings, locate
-from rankknn_lite.readers import read_described
-from rankknn_lite.readers.options import CHOICES, Options
+if TYPE_CHECKING:
+    import pandas as pd
 
 _EXACT_UP_TO = 9000  # agents; evaluate fits many times, and exact anchors would take minutes
 
@@ -36,11 +34,15 @@ def add_to(commands: Any) -> None:
         "ranked it) and personal (False if the agent has no neighbours to learn from)."
     )
     complete.add_argument("--top", type=int, metavar="N", help="keep each agent's best N items")
-    complete.add_argument("-k", type=int, help="neighbours that vote (default: by validation)")
+    text = (
+        "how many neighbours vote (default: chosen by validation). The latent method predicts "
+        "without votes: there -k changes no score, and only fills the column votes"
+    )
+    complete.add_argument("-k", type=int, help=text)
 
     for parser, more in ((neighbors, ()), (complete, ("popularity",))):
         text = "kt and anchor are the paper's methods (default: %(default)s)"
-        parser.add_argument("--method", choices=METHODS + more, default=DEFAULT_METHOD, help=text)
+        parser.add_argument("--method", choices=COMPARED + more, default=DEFAULT_METHOD, help=text)
         parser.add_argument("--agent", action="append", help="only this agent; may be repeated")
 
     evaluate = _command(commands, "evaluate", _evaluate, "compare methods on held-out preferences")
@@ -49,8 +51,10 @@ def add_to(commands: Any) -> None:
         "paired 95% intervals and a verdict. A summary in words goes to stderr."
     )
     text = "only this method; may be repeated (default: all)"
-    evaluate.add_argument("--method", choices=METHODS, action="append", help=text)
-    evaluate.add_argument("--splits", type=int, default=3, help="random splits (default: 3)")
+    evaluate.add_argument("--method", choices=COMPARED, action="append", help=text)
+    evaluate.add_argument(
+        "--splits", type=int, default=5, help="random splits (default: %(default)s)"
+    )
 
 
 def _command(commands: Any, name: str, table: Callable, summary: str) -> ArgumentParser:
@@ -59,38 +63,17 @@ def _command(commands: Any, name: str, table: Callable, summary: str) -> Argumen
     parser.set_defaults(run=partial(_run, table))
     add = parser.add_argument
     add("file", metavar="FILE", help="a table (CSV, xlsx, Parquet), PrefLib, MovieLens or Netflix")
-    add("--out", type=Path, help="write the CSV to this file")
+    add("--out", help="write the CSV to this file")
     add("--anchors", type=int, metavar="N", help="for anchor: sample N anchors, such as 512")
     add("--no-shrink", action="store_true", help="trust a distance however thin the overlap")
     add("--seed", type=int, default=0, help="seed for splits and samples (default: 0)")
-
-    add = parser.add_argument_group("reading FILE").add_argument
-    for option, text in {
-        "better": "which values are better; needed for wide tables",
-        "layout": "overrides what the header suggests",
-        "duplicates": "what to do with two values for one agent and item (default: error)",
-        "unranked": "last: items left out tie at the bottom (default: unobserved)",
-    }.items():
-        add(f"--{option}", choices=CHOICES[option], help=text)
-    add("--agent-column", metavar="NAME", help="the column of agents; none numbers the rows")
-    add("--item-column", metavar="NAME", help="the column of items in a long table")
-    add("--value-column", metavar="NAME", help="the column of ratings or ranks in a long table")
-    add("--ignore", action="append", metavar="NAME", help="a column to leave out; may be repeated")
-    add("--missing", action="append", metavar="VALUE", help="a value for no answer, such as 99")
-    add("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark, . or ,")
-    add("--encoding", help="the text's encoding, if not Unicode or Western European")
-    add("--sheet", help="the sheet of a workbook")
+    add_reading_flags(parser)
     return parser
 
 
-def _run(table: Callable[[Rankings, Namespace], pd.DataFrame], arguments: Namespace) -> None:
-    out = arguments.out
-    if out and out.exists() and Path(arguments.file).exists() and out.samefile(arguments.file):
-        raise ValueError("--out would overwrite the input; name another file")
-    if out and ((out.exists() and not out.is_file()) or not out.parent.is_dir()):
-        raise ValueError(f"--out must name a regular file in an existing folder, got {out}")
-    given = {field.name: getattr(arguments, field.name) for field in fields(Options)}
-    rankings, summary = read_described(arguments.file, **{k: v for k, v in given.items() if v})
+def _run(table: Callable[[rk.Rankings, Namespace], pd.DataFrame], arguments: Namespace) -> None:
+    out = arguments.out and writable_file(arguments.out, arguments.file)
+    rankings, summary = read_file(arguments)
     print(f"read {summary}", file=sys.stderr)
     data = to_csv(table(rankings, arguments)).encode()
     if out:
@@ -100,36 +83,41 @@ def _run(table: Callable[[Rankings, Namespace], pd.DataFrame], arguments: Namesp
         sys.stdout.flush()
 
 
-def _fit(rankings: Rankings, arguments: Namespace) -> Model:
+def _fit(rankings: rk.Rankings, arguments: Namespace) -> rk.Model:
+    from rankknn_lite.rankings import locate
+
     locate(rankings.agents, arguments.agent or [], "agent")  # before the slow part
     options = {"k": arguments.k, "anchors": arguments.anchors, "shrink": not arguments.no_shrink}
-    return fit(rankings, arguments.method, rng=arguments.seed, **options)
+    return rk.fit(rankings, arguments.method, rng=arguments.seed, **options)
 
 
-def _neighbors(rankings: Rankings, arguments: Namespace) -> pd.DataFrame:
+def _neighbors(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
     table = _fit(rankings, arguments).neighbors(agents=arguments.agent)
-    lonely = pd.Index(arguments.agent or rankings.agents).difference(table["agent"], sort=False)
-    if len(lonely):
+    served = set(table["agent"])
+    lonely = [agent for agent in arguments.agent or rankings.agents if agent not in served]
+    if lonely:
         count = f"{len(lonely):,} agent(s), such as {lonely[0]!r},"
         print(f"note: {count} share too little with others to have neighbours", file=sys.stderr)
     return table
 
 
-def _complete(rankings: Rankings, arguments: Namespace) -> pd.DataFrame:
+def _complete(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
+    from rankknn_lite._checks import whole
+
     top = None if arguments.top is None else whole("--top", arguments.top, 1)
     return _fit(rankings, arguments).complete_all(arguments.agent, top=top)
 
 
-def _evaluate(rankings: Rankings, arguments: Namespace) -> pd.DataFrame:
+def _evaluate(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
     options: dict[str, Any] = {"shrink": not arguments.no_shrink}
     if arguments.anchors is not None:
         options["anchors"] = arguments.anchors
-    methods = arguments.method or METHODS
+    methods = arguments.method or COMPARED
     if "anchor" in methods and arguments.anchors is None and len(rankings) > _EXACT_UP_TO:
         options["anchors"] = 512
         print(f"note: sampling 512 anchors; --anchors {len(rankings)} uses all", file=sys.stderr)
-    scores = held_out_scores(
+    scores = rk.evaluation.held_out_scores(
         rankings, methods, splits=arguments.splits, rng=arguments.seed, **options
     )
-    print(verdicts(scores), file=sys.stderr)
-    return compare(scores)
+    print(rk.evaluation.verdicts(scores), file=sys.stderr)
+    return rk.evaluation.compare(scores)

@@ -1,18 +1,17 @@
 """Running the notebooks through papermill, and keeping or checking what they make."""
 
-import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rankknn_lite._checks import one_of
-from rankknn_lite.datasets import HOME
-from rankknn_lite.export import write_atomically
-from rankknn_lite.runner import check, results
-from rankknn_lite.runner.catalog import resolve_parameters, select
-from rankknn_lite.runner.execution import NotebookError, execute, is_executed_copy
+from rankknn_lite._home import HOME
+from rankknn_lite.export import write_all
+from rankknn_lite.runner import check, checkout, output, results
+from rankknn_lite.runner.catalog import announced, is_checkout, resolve_parameters, select
+from rankknn_lite.runner.execution import NotebookError, execute_all
 
 
 def reproduce(
@@ -23,62 +22,79 @@ def reproduce(
     compare: bool = False,
     home: Path = HOME,
 ) -> list[str]:
-    """Run the named notebooks of `home`, or all, and write nothing unless all succeed.
+    """Run the named notebooks, or all, and write nothing unless all succeed.
 
-    Only a full run with default parameters, no `out` and no `compare` updates a checkout's
-    committed figures.
+    `home` holds the notebooks and the committed figures, unless the user stands in a checkout or
+    names a notebook in one. Only a full run of a checkout's notebooks with default parameters, no
+    `out` and no `compare` updates that checkout.
 
     Returns
     -------
     list of str
-        With `compare`, what differs from the committed figures.
+        With `compare`, what differs from the committed figures and outputs.
     """
     one_of("profile", profile, ["full", "quick"])
-    notebooks = select(home / "notebooks", names)
-    parameters = resolve_parameters(notebooks, profile, overrides or {})
     standard = profile == "full" and not overrides
     if compare and not standard:
         raise ValueError("--check compares the full profile; drop --profile and -p")
-    commit = standard and not compare and out is None and (home / "pyproject.toml").exists()
+    home = next(filter(is_checkout, [Path.cwd(), *Path.cwd().parents]), home.resolve())
+    notebooks = select(home / "notebooks", names)
+    home = next(filter(is_checkout, [path.parent.parent for path in notebooks]), home)
+    parameters = resolve_parameters(notebooks, profile, overrides or {})
+    expected = announced(notebooks)
+
+    own = all(path.parent == home / "notebooks" for path in notebooks)
+    sources = {path: path.read_bytes() for path in notebooks} if own and is_checkout(home) else {}
+    commit = bool(sources) and standard and not compare and out is None
     if out is None and not compare:
         out = Path("output", "" if standard else "custom" if overrides else profile)
-    if out is not None:
-        _check_destination(out, home, notebooks)
+    elif out and (out / "figures").resolve() == (home / "figures").resolve():
+        raise ValueError(f"--out {out} would overwrite the committed files; name another folder")
+    committed = results.stored(home / "figures")
+    # A run of all the notebooks also answers for the results of those that are gone.
+    earlier = committed.notebooks if own and not names else set()
 
+    def guard(made: set[str], figures: Iterable[str]) -> None:
+        if out:
+            output.guard(out, notebooks, made, figures)
+        if commit:
+            checkout.guard(home, notebooks, made, figures)
+
+    guard(set(expected), set(committed.only(set(expected)).figures).union(*expected.values()))
+    folders = dict.fromkeys(str(path.parent) for path in notebooks)
+    _say(f"running {len(notebooks)} notebook(s) from {' and '.join(folders)}")
     with tempfile.TemporaryDirectory(prefix="rankknn-") as temporary:
         stage, began = Path(temporary), time.monotonic()
-        for number, notebook in enumerate(notebooks, 1):
-            label, start = f"[{number}/{len(notebooks)}] {notebook.stem}", time.monotonic()
+        try:
+            execute_all(parameters, stage)
+        except NotebookError as error:
+            if out:
+                kept = output.keep_failure(out, error.executed)
+                raise NotebookError(f"{error}\nThe traceback is in {kept}", kept) from None
+            raise
+        run = results.gather(stage, parameters)
+        replaced = {*earlier, *expected, *run.notebooks}
+        if out:
             try:
-                execute(notebook, stage, parameters[notebook], label)
-            except NotebookError as error:
-                if out is None:
-                    raise
-                out.mkdir(parents=True, exist_ok=True)
-                kept = shutil.copy(stage / notebook.name, out / f"failed-{notebook.name}")
-                raise NotebookError(f"{error}\nThe traceback is in {kept}") from None
-            print(f"{label}: {time.monotonic() - start:.0f} s", file=sys.stderr)
-        run = results.gather(stage, {path.stem: values for path, values in parameters.items()})
-
-        targets = [*([out / "figures"] if out else []), *([home / "figures"] if commit else [])]
-        for target in targets:
-            results.publish(run, stage, target, everything=not names)
-        if out is not None:
-            (out / "notebooks").mkdir(exist_ok=True)
-            for notebook in notebooks:
-                executed = (stage / notebook.name).read_bytes()
-                write_atomically(out / "notebooks" / notebook.name, executed)
-            where = f"figures in {targets[-1]}, executed notebooks in {out / 'notebooks'}"
-            print(f"done in {time.monotonic() - began:.0f} s: {where}", file=sys.stderr)
-        return check.differences(run, stage, home / "figures", not names) if compare else []
+                guard(run.notebooks, run.figures)  # files may have changed during the run
+            except ValueError as error:
+                spare = Path(tempfile.mkdtemp(prefix="rankknn-results-"))
+                write_all(output.updates(run, stage, spare, notebooks))
+                raise ValueError(f"{error}\nThe results are in {spare} instead") from None
+            output.back_up_unchecked(out / "figures")
+            files = output.updates(run, stage, out, notebooks)
+            if commit:
+                files |= checkout.updates(run, stage, home, sources, replaced)
+            write_all(files)
+            where = f"figures in {(home if commit else out) / 'figures'}"
+            where += f", executed notebooks in {out / 'notebooks'}"
+            _say(f"done in {time.monotonic() - began:.0f} s: {where}")
+        if not compare:
+            return []
+        _say(f"comparing with {home / 'figures'}")
+        stale = checkout.stale_notebooks(stage, home, sources)
+        return [*check.differences(run, stage, home / "figures", replaced), *stale]
 
 
-def _check_destination(out: Path, home: Path, notebooks: list[Path]) -> None:
-    if any((out / part).resolve() == (home / part).resolve() for part in ("figures", "notebooks")):
-        raise ValueError(f"--out {out} would overwrite the committed files; name another folder")
-    for target in (out / "notebooks" / notebook.name for notebook in notebooks):
-        if target.exists() and not is_executed_copy(target):
-            raise ValueError(f"--out {out} would overwrite your {target}; name another folder")
-    for folder in (*out.parents, out, out / "figures", out / "notebooks"):
-        if folder.exists() and not folder.is_dir():
-            raise ValueError(f"--out needs {folder} to be a folder; name another")
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,5 +1,7 @@
 """A folder of figures with its claims.csv and manifest.json."""
 
+import hashlib
+import io
 import json
 import platform
 from importlib.metadata import version
@@ -8,12 +10,17 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from rankknn_lite.export import to_csv, write_atomically
+from rankknn_lite import __version__
+from rankknn_lite.export import to_csv
 
 FORMAT_VERSION = 1
 SUFFIXES = (".png", ".pdf", ".csv")
-_CLAIM_COLUMNS = ["notebook", "claim", "origin", "statement", "measured", "verdict"]
-_PACKAGES = ("rankknn-lite", "numpy", "scipy", "pandas", "numba", "matplotlib")
+_REQUIRED_COLUMNS = ["notebook", "claim", "origin", "statement", "measured", "verdict"]
+_CLAIM_COLUMNS = [*_REQUIRED_COLUMNS, "figure", "headline"]
+_PACKAGES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
+
+Files = dict[Path, bytes | None]
+"""New contents by path; None deletes a file."""
 
 
 class Results(NamedTuple):
@@ -22,68 +29,100 @@ class Results(NamedTuple):
     figures: dict[str, dict[str, Any]]
     claims: pd.DataFrame
 
-    def without(self, notebooks: set[str]) -> "Results":
-        """Drop what some notebooks made."""
-        figures = {k: v for k, v in self.figures.items() if v["notebook"] not in notebooks}
-        return Results(figures, self.claims[~self.claims["notebook"].isin(notebooks)])
+    def only(self, notebooks: set[str]) -> "Results":
+        """Keep what some notebooks made."""
+        figures = {k: v for k, v in self.figures.items() if v["notebook"] in notebooks}
+        return Results(figures, self.claims[self.claims["notebook"].isin(notebooks)])
 
     @property
     def notebooks(self) -> set[str]:
-        """The notebooks that made something."""
+        """The notebooks that made something, by the names that they gave to `Report`."""
         return {entry["notebook"] for entry in self.figures.values()} | set(self.claims["notebook"])
 
 
-def gather(stage: Path, parameters: dict[str, dict[str, Any]]) -> Results:
-    """Collect the records that the notebooks left in `stage`."""
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+def checksum(data: bytes) -> str:
+    """Return the SHA-256 of some bytes."""
+    return hashlib.sha256(data).hexdigest()
+
+
+def files_of(figures: Any) -> list[str]:
+    """List the file names of some figures."""
+    return [Path(name + suffix).name for name in figures for suffix in SUFFIXES]
+
+
+def gather(stage: Path, parameters: dict[Path, dict[str, Any]]) -> Results:
+    """Collect what the notebooks left in their folders, and move their figures up into `stage`."""
+    versions = {"python": platform.python_version(), "rankknn-lite": __version__}
+    versions |= {name: version(name) for name in _PACKAGES}
     figures: dict[str, dict[str, Any]] = {}
     claims = []
     for notebook, values in parameters.items():
-        record = json.loads((stage / f"{notebook}.json").read_text("utf-8"))
-        source = {"notebook": notebook, "parameters": values, "seed": values.get("seed")}
-        source |= {"data": record["data"], "versions": versions}
-        figures |= {name: source | entry for name, entry in record["figures"].items()}
-        claims += record["claims"]
-    return Results(figures, pd.DataFrame(claims, columns=_CLAIM_COLUMNS))
+        for path in sorted((stage / notebook.stem).glob("*.json")):
+            record = json.loads(path.read_text("utf-8"))
+            if twice := figures.keys() & record["figures"]:
+                raise ValueError(f"two notebooks make {min(twice)}; give Report another name")
+            source = {"notebook": path.stem, "parameters": json.loads(json.dumps(values))}
+            source |= {"seed": values.get("seed"), "data": record["data"], "versions": versions}
+            figures |= {name: source | entry for name, entry in record["figures"].items()}
+            claims += record["claims"]
+            for name in files_of(record["figures"]):
+                path.with_name(name).rename(stage / name)
+    table = to_csv(pd.DataFrame(claims, columns=_CLAIM_COLUMNS))
+    return Results(figures, _read_claims(io.StringIO(table)))  # as they will be read back
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Read a folder's manifest; empty if it has none."""
+    path = folder / "manifest.json"
+    try:
+        manifest = json.loads(path.read_text("utf-8"))
+        entries = manifest["figures"].values()
+        if manifest["format"] == FORMAT_VERSION and all("notebook" in e for e in entries):
+            return manifest
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        pass
+    raise ValueError(f"{path} is not a manifest of this version of rankknn; move it, or use --out")
 
 
 def stored(folder: Path) -> Results:
     """Read a folder's results; empty if it has none."""
-    manifest, claims = folder / "manifest.json", folder / "claims.csv"
-    return Results(
-        json.loads(manifest.read_text("utf-8")).get("figures", {}) if manifest.exists() else {},
-        pd.read_csv(claims, dtype=str) if claims.exists() else pd.DataFrame(columns=_CLAIM_COLUMNS),
-    )
+    path = folder / "claims.csv"
+    try:
+        claims = _read_claims(path) if path.exists() else pd.DataFrame(columns=_CLAIM_COLUMNS)
+    except ValueError:
+        raise ValueError(f"{path} is not as rankknn writes it; move it, or use --out") from None
+    return Results(read_manifest(folder).get("figures", {}), claims)
 
 
-def publish(run: Results, stage: Path, folder: Path, everything: bool) -> None:
-    """Replace what the run's notebooks made before, or `everything` that any notebook made."""
+def _read_claims(source: Any) -> pd.DataFrame:
+    claims = pd.read_csv(source, dtype=str, keep_default_na=False)
+    if list(claims) not in (_CLAIM_COLUMNS, _REQUIRED_COLUMNS):
+        raise ValueError("other columns")
+    return claims.reindex(columns=_CLAIM_COLUMNS, fill_value="")
+
+
+def updates(run: Results, stage: Path, folder: Path, replaced: set[str], checksums: bool) -> Files:
+    """Return the files that put `run` in place of the `replaced` notebooks.
+
+    With `checksums`, the manifest records what was written, so that a later run sees any change.
+    """
     old = stored(folder)
-    kept = old.without(old.notebooks if everything else run.notebooks)
+    kept = old.only(old.notebooks - replaced)
     figures = dict(sorted((kept.figures | run.figures).items()))
     claims = pd.concat([kept.claims, run.claims]).sort_values("notebook", kind="stable")
-    manifest = json.dumps({"format": FORMAT_VERSION, "figures": figures}, indent=1) + "\n"
-    names = [name + suffix for name in run.figures for suffix in SUFFIXES]
-    files: dict[str, bytes | None] = {
-        Path(name + suffix).name: None
-        for name in old.figures.keys() - figures
-        for suffix in SUFFIXES
-    }
-    files |= {name: (stage / name).read_bytes() for name in names}
-    files |= {"claims.csv": to_csv(claims).encode(), "manifest.json": manifest.encode()}
-
-    folder.mkdir(parents=True, exist_ok=True)
-    before = {n: (folder / n).read_bytes() if (folder / n).exists() else None for n in files}
-    try:
-        _write(folder, files)
-    except BaseException:  # Ctrl-C or a full disk must not leave a mixture of two runs
-        _write(folder, before)
-        raise
-
-
-def _write(folder: Path, files: dict[str, bytes | None]) -> None:
-    for name, data in files.items():
-        if data is None:
-            (folder / name).unlink(missing_ok=True)
-        else:
-            write_atomically(folder / name, data)
+    written = {name: (stage / name).read_bytes() for name in files_of(run.figures)}
+    written["claims.csv"] = to_csv(claims).encode()
+    manifest: dict[str, Any] = {"format": FORMAT_VERSION, "figures": figures}
+    if checksums:
+        present = [name for name in files_of(figures) if (folder / name).exists()]
+        known = {name: checksum((folder / name).read_bytes()) for name in present}
+        known |= read_manifest(folder).get("checksums", {})
+        known |= {name: checksum(data) for name, data in written.items()}
+        known["manifest.json"] = checksum(json.dumps(manifest).encode())
+        names = [*files_of(figures), "claims.csv", "manifest.json"]
+        manifest["checksums"] = {name: known[name] for name in names if name in known}
+    written["manifest.json"] = (json.dumps(manifest, indent=1) + "\n").encode()
+    files = dict.fromkeys(files_of(old.figures.keys() - figures)) | written
+    return {folder / name: data for name, data in files.items()}

@@ -1,0 +1,44 @@
+"""The flags that say how to read FILE. Every command loads this, so it imports nothing slow."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+
+def add_reading_flags(parser: ArgumentParser) -> None:
+    """Add a flag for each keyword of `read`."""
+    add = parser.add_argument_group("reading FILE").add_argument
+    add("--better", choices=["higher", "lower"], help="needed for a wide table of numbers")
+    add("--layout", choices=["long", "wide", "orders"], help="overrides what the header suggests")
+    add("--items", action="append", metavar="NAME", help="the question or columns, such as 'Q1_*'")
+    add("--scale", action="append", metavar="WORDS", help="worst to best, such as 'Bad,Fair,Good'")
+    add("--agent-column", metavar="NAME", help="the column of agents; none numbers the rows")
+    add("--item-column", metavar="NAME", help="the column of items in a long table")
+    add("--value-column", metavar="NAME", help="the column of ratings, ranks or whole orders")
+    add("--count-column", metavar="NAME", help="says how many agents each row stands for")
+    add("--no-header", action="store_true", help="line 1 is data; the columns are 1, 2, ...")
+    add("--ignore", action="append", metavar="NAME", help="a column to leave out; may be repeated")
+    add("--missing", action="append", metavar="VALUE", help="a value for no answer, such as 99")
+    add("--duplicates", choices=["error", "last", "best"], help="which of two values to keep")
+    add("--unranked", choices=["unobserved", "last"], help="last: items left out tie at the bottom")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    add("--encoding", help="the text's encoding, if not Unicode or Western European")
+    add("--sheet", help="the sheet of a workbook")
+
+
+def reading_options(arguments: Namespace) -> dict[str, Any]:
+    """Return the reading flags that were given, as keywords of `read`."""
+    flags = ArgumentParser()
+    add_reading_flags(flags)
+    given = {name: getattr(arguments, name) for name in vars(flags.parse_args([]))}
+    return {name: value for name, value in given.items() if value != flags.get_default(name)}
+
+
+def read_file(arguments: Namespace) -> tuple[Any, str]:
+    """Return the rankings in FILE and their summary. An error's advice names flags."""
+    from rankknn_lite.readers import read_described
+    from rankknn_lite.readers.options import InputError
+
+    try:
+        return read_described(arguments.file, **reading_options(arguments))
+    except InputError as error:
+        raise InputError(error.in_shell()) from None
