@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rankknn_lite._checks import fits_in_memory
-from rankknn_lite._kernels.runtime import spans, threaded
-from rankknn_lite._kernels.votes import add_standings
-from rankknn_lite._progress import progress
+from rankknn_lite._blocks import spans
+from rankknn_lite._kernels.runtime import threaded
+from rankknn_lite._kernels.tally import by_item
+from rankknn_lite._kernels.votes import add_duels, add_standings
 from rankknn_lite.rankings import Rankings
 
-PSEUDO_VOTES = 5
+PSEUDO_VOTES = 5  # the weight of the prior, so that one or two votes cannot decide a score
+_TASK_STEPS = 1e7  # about ten milliseconds
 
 
 def popularity(rankings: Rankings) -> np.ndarray:
@@ -34,16 +35,20 @@ def borda(
         add_standings(*source, neighbors[agents, places].copy(), totals[agents], votes[agents])
 
     for done, k in zip([0, *ks], ks, strict=False):
-        step = 1e7 / (1 + (k - done) * rankings.size / len(rankings))
+        step = _TASK_STEPS / (1 + (k - done) * rankings.size / len(rankings))
         threaded(add, [(agents, slice(done, k)) for agents in spans(len(neighbors), step)])
         yield (totals + PSEUDO_VOTES * prior) / (votes + PSEUDO_VOTES), votes
 
 
+def vote(level_a: np.ndarray, level_b: np.ndarray) -> np.ndarray:
+    """Return 1 where a has the better (lower) level, 0 where b has, and ½ for a tie."""
+    return (1 + np.sign(level_b - level_a)) / 2
+
+
 def ballots(voters: Rankings, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return a voters x pairs array: 1 for `a`, 0 for `b`, ½ for a tie, NaN without both."""
+    """Return a voters x pairs array of each `vote` on `a` against `b`; NaN without both."""
     levels = voters.sparse(voters.levels + 1)[:, np.concatenate([a, b])].toarray()
-    first, second = np.split(np.where(levels > 0, levels, np.nan), 2, axis=1)
-    return (1 + np.sign(second - first)) / 2
+    return vote(*np.split(np.where(levels > 0, levels, np.nan), 2, axis=1))
 
 
 def pairwise_vote(votes: np.ndarray, score_a: np.ndarray, score_b: np.ndarray) -> np.ndarray:
@@ -60,17 +65,14 @@ def copeland(own: Rankings, voters: Rankings, k: int) -> np.ndarray:
     The first `k` voters who ranked both items decide a duel, unless the agent's `own` ranking does.
     """
     m = len(own.items)
-    fits_in_memory(f"duels between {m:,} items", 32 * m * m, "use rule='score'")
-    margin, cast = np.zeros((2, m, m), np.int32)
-    for row in progress(range(len(voters)), "counting duels"):
-        entries = slice(voters.indptr[row], voters.indptr[row + 1])
-        duels, levels = np.ix_(*[voters.indices[entries]] * 2), voters.levels[entries]
-        counted = cast[duels] < k
-        margin[duels] += counted * np.sign(levels - levels[:, None])
-        cast[duels] += counted
-    duels, stated = np.ix_(own.indices, own.indices), np.sign(own.levels - own.levels[:, None])
-    margin[duels] = np.where(stated != 0, stated, margin[duels])
-    return 0.5 + np.sign(margin).sum(axis=1) / (2 * max(m - 1, 1))
+    rows = voters.indptr, voters.indices, voters.levels
+    rankers, stated, wins = by_item(*rows, m), own.dense(own.levels)[0], np.zeros(m)
+
+    def duel(items: slice) -> None:
+        add_duels(rows, rankers, stated, k, items.start, wins[items])
+
+    threaded(duel, spans(m, _TASK_STEPS / (m + voters.size)), "counting duels")
+    return 0.5 + wins / (2 * max(m - 1, 1))
 
 
 def respect_own_order(scores: np.ndarray, own: Rankings) -> None:

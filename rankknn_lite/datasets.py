@@ -1,17 +1,13 @@
 """The bundled data sets, whose terms are in data/README.md, and subsets of large ones."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from rankknn_lite._checks import Seed, generator, whole
+from rankknn_lite._home import HOME
 from rankknn_lite.rankings import Rankings
 from rankknn_lite.readers import read, read_positions
 
-_PACKAGE = Path(__file__).resolve().parent
-HOME = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
-"""The folder that holds data/, notebooks/ and figures/: inside the package, or the checkout."""
 DATA = HOME / "data"
 
 

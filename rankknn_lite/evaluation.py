@@ -9,13 +9,16 @@ from scipy.special import stdtrit
 
 from rankknn_lite._checks import Seed, generator, one_of, whole, within
 from rankknn_lite._progress import progress
-from rankknn_lite.holdout import METRICS, agent_metrics, sample_pairs, split
-from rankknn_lite.models import OPTIONS, Model, fit
+from rankknn_lite.completion import vote
+from rankknn_lite.holdout import METRICS, agent_metrics, split
+from rankknn_lite.methods import COMPARED, Method, labelled_options, named, options_of
+from rankknn_lite.models import Model, fit
 from rankknn_lite.rankings import Rankings, require_rankings
 
-METHODS = ("latent", "anchor", "kt", "cosine")
+METHODS = COMPARED
 BASELINE = "popularity"
 _FEWEST_AGENTS = 10  # for a verdict; with fewer, a t interval is not to be trusted
+_PAIRS_PER_AGENT = 20  # for calibration; equally many, so that long rankings do not dominate
 
 
 class NothingToHoldOut(ValueError):
@@ -24,7 +27,7 @@ class NothingToHoldOut(ValueError):
 
 def evaluate(
     rankings: Rankings,
-    methods: Sequence[str] = METHODS,
+    methods: Sequence[Method] = METHODS,
     *,
     splits: int = 5,
     test_share: float = 0.3,
@@ -41,10 +44,10 @@ def evaluate(
     ----------
     rankings : Rankings
         The data.
-    methods : sequence of str
+    methods : sequence of str or function
         As in `fit`. The baseline is always added.
     splits : int
-        How many random splits.
+        How many random splits. An interval needs two, and more make it narrower.
     test_share : float
         The share of each agent's items to hide.
     test_agents : int
@@ -59,38 +62,44 @@ def evaluate(
     pandas.DataFrame
         One row per metric and method: see `compare`.
     """
-    scores = held_out_scores(
-        rankings, methods, splits=splits, test_share=test_share, test_agents=test_agents, rng=rng,
-        **options,
-    )  # fmt: skip
-    return compare(scores)
+    options |= {"splits": splits, "test_share": test_share, "test_agents": test_agents}
+    return compare(held_out_scores(rankings, methods, rng=rng, **options))
 
 
 def held_out_scores(
-    rankings: Rankings, methods: Sequence[str] = METHODS, *, splits: int = 5,
-    test_share: float = 0.3, test_agents: int = 2000, rng: Seed = 0, **options: Any,
-) -> pd.DataFrame:  # fmt: skip
+    rankings: Rankings,
+    methods: Sequence[Method] = METHODS,
+    *,
+    splits: int = 5,
+    test_share: float = 0.3,
+    test_agents: int = 2000,
+    rng: Seed = 0,
+    **options: Any,
+) -> pd.DataFrame:
     """Return the metrics of each split, method and agent. Takes the arguments of `evaluate`."""
-    require_rankings(rankings)
-    methods = [methods] if isinstance(methods, str) else methods
-    methods = list(dict.fromkeys([*methods, BASELINE]))
-    for method in methods:
-        one_of("methods", method, OPTIONS)
-    for name in options:
-        one_of("an option", name, dict.fromkeys(o for method in methods for o in OPTIONS[method]))
+    chosen = fit_arguments(rankings, [*named(methods).values(), BASELINE], options)
     tables = []
     parts = train_test_splits(rankings, splits, test_share, test_agents, rng)
     for number, (train, test, seed) in enumerate(progress(parts, "splits", splits)):
-        for method in methods:
-            own = {name: value for name, value in options.items() if name in OPTIONS[method]}
-            table = agent_metrics(test, fit(train, method, rng=seed, **own).predict(test))
-            tables.append(table.reset_index().assign(split=number, method=method))
+        for name, arguments in chosen.items():
+            table = agent_metrics(test, fit(train, rng=seed, **arguments).predict(test))
+            tables.append(table.reset_index().assign(split=number, method=name))
     scores = pd.concat(tables, ignore_index=True)
     if scores.empty:
-        raise NothingToHoldOut(
-            "every held-out pair was a tie; raise splits or test_share, or add data"
-        )
+        raise NothingToHoldOut("every held-out pair was a tie; raise splits or test_share")
     return scores
+
+
+def fit_arguments(rankings: Rankings, methods: Sequence[Method], options: dict) -> dict[str, dict]:
+    """Return, by name, each method with those of the `options` that it takes."""
+    require_rankings(rankings)
+    options, chosen = labelled_options(rankings, options), named(methods)
+    for key in options:
+        one_of("an option", key, sorted({o for m in chosen.values() for o in options_of(m)}))
+    return {
+        name: {key: options[key] for key in options_of(m) if key in options} | {"method": m}
+        for name, m in chosen.items()
+    }
 
 
 def train_test_splits(
@@ -101,21 +110,15 @@ def train_test_splits(
     whole("test_agents", test_agents, 1)
     ordered, rng = rankings.sorted(), generator(rng)
     if not ((ordered.lengths > 2) & (ordered.depths > 1)).any():
-        raise NothingToHoldOut(
-            "to evaluate, some agent must rank three or more items, not all tied"
-        )
-    original_order = ordered.agents.get_indexer(rankings.agents)
+        raise NothingToHoldOut("some agent must rank three or more items, not all tied")
     for _ in range(whole("splits", splits, 1)):
         train, test = split(ordered, test_share, rng=rng)
         scored = np.sort(rng.permutation(np.flatnonzero(test.depths > 1))[:test_agents])
-        yield train.take(original_order), test.take(scored), int(rng.integers(2**32))
+        yield train, test.take(scored), int(rng.integers(2**32))
 
 
 def compare(scores: pd.DataFrame, baseline: str = BASELINE) -> pd.DataFrame:
-    """Summarise `held_out_scores` against a baseline.
-
-    Splits of one data set are not independent, so each agent's results are first averaged over the
-    splits, and the 95% t intervals run over agents.
+    """Summarise `held_out_scores` against a baseline, with the intervals of `split_interval`.
 
     Returns
     -------
@@ -127,14 +130,15 @@ def compare(scores: pd.DataFrame, baseline: str = BASELINE) -> pd.DataFrame:
     one_of("baseline", baseline, methods)
     rows = []
     for metric in METRICS:
-        by_agent = scores.groupby(["agent", "method"], sort=False)[metric].mean().unstack().dropna()
-        for method in methods if len(by_agent) else []:
-            gain, low, high = interval(by_agent[method] - by_agent[baseline])
+        table = scores.pivot(index=["agent", "split"], columns="method", values=metric).dropna()
+        agents = len(table.index.unique("agent"))
+        for method in methods if agents else []:
+            gain, low, high = split_interval(table[method] - table[baseline])
             verdict = "baseline" if method == baseline else "cannot tell"
-            if len(by_agent) >= _FEWEST_AGENTS and (low > 0 or high < 0):
+            if agents >= _FEWEST_AGENTS and (low > 0 or high < 0):
                 verdict = "better" if low > 0 else "worse"
-            result = *interval(by_agent[method]), gain, low, high, len(by_agent), verdict
-            rows.append((metric, method, *result))
+            own = split_interval(table[method])
+            rows.append((metric, method, *own, gain, low, high, agents, verdict))
     names = "metric method mean low high gain gain_low gain_high agents verdict"
     return pd.DataFrame(rows, columns=names.split())
 
@@ -143,21 +147,20 @@ def verdicts(scores: pd.DataFrame) -> str:
     """Say in words how the methods in `held_out_scores` compare on pairwise accuracy."""
     table = compare(scores).query("metric == 'accuracy'").set_index("method")
     phrases = {"better": "better than", "worse": "worse than", "cannot tell": "cannot be told from"}
-    lines = [
-        f"Share of held-out pairs in the right order, over {table['agents'].iloc[0]:,} agents:"
-    ]
+    lines = [f"Share of held-out pairs in the right order, over {table['agents'].max():,} agents:"]
     for method, row in table.iterrows():
         line = f"  {method:<10} {row['mean']:.3f}"
         if method != BASELINE:
             gain = f"{row['gain']:+.3f} [{row['gain_low']:+.3f}, {row['gain_high']:+.3f}]"
             line += f"  {gain}  {phrases[row['verdict']]} {BASELINE}"
-        lines.append(line)
+        lines.append(line.replace(" [+nan, +nan]", ""))
     best = table["mean"].idxmax()
     close = compare(scores, best).query("metric == 'accuracy' and verdict == 'cannot tell'")
-    if len(close):
-        lines.append(
-            f"{best} leads, but the data cannot tell it from {', '.join(close['method'])}."
-        )
+    if scores["split"].nunique() == 1:
+        lines.append(f"{best} leads, but one split cannot tell skill from luck; use several.")
+    elif len(close):
+        rivals = ", ".join(close["method"])
+        lines.append(f"{best} leads, but the data cannot tell it from {rivals}.")
     else:
         lines.append(f"{best} is ahead of every other method.")
     return "\n".join(lines)
@@ -171,6 +174,23 @@ def interval(values: Any) -> tuple[float, float, float]:
     return mean, mean - half, mean + half
 
 
+def split_interval(values: pd.Series) -> tuple[float, float, float]:
+    """Return the mean over agents, and a 95% interval, of values indexed by agent and split.
+
+    One agent's values are alike, and so are one split's, whose agents share a fitted model. So the
+    variances of the mean over agents and over splits add, with Welch's degrees of freedom. The
+    ends are NaN for a single agent or split.
+    """
+    means = [values.groupby(level=level, sort=False).mean() for level in ("agent", "split")]
+    mean, counts = means[0].mean(), np.array([len(part) for part in means])
+    variances = np.array([part.var() for part in means]) / counts
+    half = total = variances.sum()
+    if total > 0:
+        freedom = 1 / ((variances / total) ** 2 / (counts - 1)).sum()
+        half = stdtrit(freedom, 0.975) * np.sqrt(total)
+    return mean, mean - half, mean + half
+
+
 def calibration(model: Model, test: Rankings, *, bins: int = 10, rng: Seed = 0) -> pd.DataFrame:
     """Check `Model.prob` on pairs of held-out items, of which a tie counts ½.
 
@@ -179,10 +199,12 @@ def calibration(model: Model, test: Rankings, *, bins: int = 10, rng: Seed = 0) 
     pandas.DataFrame
         For each bin of probability: predicted and observed means, and the number of pairs.
     """
-    pairs = sample_pairs(test, 20, rng)
-    first, second = (test.items[test.indices[entries]] for entries in pairs[:2])
-    predicted = model.prob(test.agents[test.rows[pairs.first]], first, second)
-    table = pd.DataFrame({"predicted": predicted, "observed": pairs.outcome})
+    rng, rows = generator(rng), np.repeat(np.flatnonzero(test.lengths > 1), _PAIRS_PER_AGENT)
+    lengths = test.lengths[rows]
+    place = rng.integers(lengths)
+    pairs = test.indptr[rows] + np.array([place, (place + rng.integers(1, lengths)) % lengths])
+    predicted = model.prob(test.agents[rows], *(test.items[side] for side in test.indices[pairs]))
+    table = pd.DataFrame({"predicted": predicted, "observed": vote(*test.levels[pairs])})
     groups = table.groupby(np.minimum(predicted * whole("bins", bins, 1) // 1, bins - 1))
     return groups.mean().assign(pairs=groups.size()).reset_index(drop=True)
 

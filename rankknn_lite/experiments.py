@@ -2,29 +2,29 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
-from scipy.special import expit
-from threadpoolctl import threadpool_limits
+from scipy.sparse import csr_array
 
-from rankknn_lite._checks import Seed, generator, one_of, whole, within
-from rankknn_lite._kernels.kendall import kendall_pairs
-from rankknn_lite._kernels.runtime import spans
+from rankknn_lite._blocks import blocks, spans
+from rankknn_lite._checks import Seed, generator, whole, within
+from rankknn_lite._kernels.kendall import kendall_block, kendall_pairs
 from rankknn_lite._progress import progress
-from rankknn_lite.distances import anchor_distances, kendall_distances
+from rankknn_lite._threads import single_blas_thread
+from rankknn_lite.completion import ballots
 from rankknn_lite.evaluation import interval
 from rankknn_lite.latent.floor import posterior_distances
-from rankknn_lite.models import OPTIONS, fit
-from rankknn_lite.neighbors import BLOCK_CELLS, Metric, Query, nearest
-from rankknn_lite.rankings import Rankings
+from rankknn_lite.methods import Method, name_of, named
+from rankknn_lite.models import fit
+from rankknn_lite.neighbors import AnchorMetric, KendallMetric, Query, nearest
+from rankknn_lite.rankings import offsets
 from rankknn_lite.simulation import Population, rank_by_utility, simulate
 
-PAPER_METHODS = ("kt", "anchor", "cosine", "oracle")
+_PAIRS = 200  # pairs of items on which a vote is judged
 
 
 def sweep(
@@ -67,18 +67,16 @@ def sweep(
     ]
     if not tasks:
         raise ValueError("grid must give at least one value for each setting")
-    with threadpool_limits(1):  # so that trials on threads cannot undo each other's limits
-        tables = (executor.map if executor else map)(partial(_run, trial, fixed), tasks)
-        return pd.concat(progress(tables, "trials", len(tasks)), ignore_index=True)
+    tables = (executor.map if executor else map)(partial(_run, trial, fixed), tasks)
+    return pd.concat(progress(tables, "trials", len(tasks)), ignore_index=True)
 
 
 def _run(trial: Callable[..., pd.DataFrame], fixed: dict[str, Any], task: tuple) -> pd.DataFrame:
     settings, seed = task
-    with threadpool_limits(1):
+    with single_blas_thread():
         table = trial(**fixed, **settings, rng=seed)
-    return table.assign(
-        **{name: [value] * len(table) for name, value in settings.items()}, seed=seed
-    )
+    shown = {name: name_of(value) if callable(value) else value for name, value in settings.items()}
+    return table.assign(**{name: [value] * len(table) for name, value in shown.items()}, seed=seed)
 
 
 def summarize(table: pd.DataFrame, by: Sequence[str], value: str) -> pd.DataFrame:
@@ -88,51 +86,56 @@ def summarize(table: pd.DataFrame, by: Sequence[str], value: str) -> pd.DataFram
 
 
 def advantage(
-    table: pd.DataFrame, value: str, method: str, rival: str, by: Sequence[str] = ("k",)
+    table: pd.DataFrame, value: str, method: Method, rival: Method, by: Sequence[str] = ("k",)
 ) -> pd.DataFrame:
     """Return by how much `value` is lower for `method` than for `rival`, paired by seed."""
     wide = table.pivot_table(index=[*by, "seed"], columns="method", values=value)
-    return summarize((wide[rival] - wide[method]).rename("gap").reset_index(), by, "gap")
+    gaps = wide[name_of(rival)] - wide[name_of(method)]
+    return summarize(gaps.rename("gap").reset_index(), by, "gap")
 
 
-def find_neighbors(population: Population, method: str, k: int, **options: Any) -> np.ndarray:
-    """Return an (n, k) array of each simulated agent's neighbours; -1 where it has too few.
+def find_neighbors(
+    population: Population, method: Method, k: int, *, rng: Seed = 0, **options: Any
+) -> np.ndarray:
+    """Return an (n, k) array of each simulated agent's neighbours, by row; -1 for too few.
 
-    `method` is one of `fit`'s, or "floor" or "random". The paper's methods use the paper's plain
-    distances unless ``shrink=True`` is among the `options` for `fit`.
+    `method` is one that `fit` takes, or "floor" or "random". The paper's methods use the paper's
+    plain distances unless ``shrink=True`` is among the `options` for `fit`.
     """
-    one_of("method", method, [*OPTIONS, "floor", "random"])
-    rankings, n = population.rankings, len(population.rankings)
-    if method == "floor":
-        return _nearest(rankings, posterior_distances(population), k)
-    if method == "random":
-        return _nearest(rankings, generator(0).random((n, n)), k)
-    defaults = {"oracle": {"positions": population.agents}, "latent": {}}
-    model = fit(rankings, method, **defaults.get(method, {"shrink": False}) | options)
-    return _nearest(model.rankings, model.metric, k)
+    return next(_each_method(population, [method], k, {name_of(method): options}, rng))[1]
 
 
 def _each_method(
-    population: Population, methods: Sequence[str], k: int, options: Mapping[str, Any]
+    population: Population, methods: Sequence[Method], k: int, options: Mapping, rng: Seed = 0
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Run `find_neighbors` for each method, but let the paper's two share their Kendall matrix."""
-    rankings, tables = population.rankings, {}
-    if {"kt", "anchor"} <= set(methods) - set(options) and len(rankings) ** 2 <= BLOCK_CELLS:
-        features = kendall_distances(rankings)
-        tables = {"kt": features, "anchor": anchor_distances(features).round(6)}
-    for method in methods:
-        if method in tables:
-            yield method, _nearest(rankings, tables[method], k)
-        else:
-            yield method, find_neighbors(population, method, k, **options.get(method, {}))
-
-
-def _nearest(rankings: Rankings, distances: Metric | np.ndarray, k: int) -> np.ndarray:
-    n = len(rankings)
+    """Yield each method's name and neighbours. The paper's two share their Kendall matrix."""
+    rankings, n = population.rankings, len(population.rankings)
     if whole("k", k, 1) >= n:
         raise ValueError(f"k must be an integer in [1, {n - 1}], got {k}")
-    metric = distances if callable(distances) else lambda query: distances[query.rows]
-    return nearest(metric, Query(rankings, np.arange(n)), n, k)[0]
+    shared_kendall = cache(kendall_block) if len(blocks(n, n)) == 1 else kendall_block
+    for name, method in named(methods).items():
+        if method in ("floor", "random"):
+            yield name, _yardstick(population, name, k, rng)
+            continue
+        settings: dict[str, Any] = {"rng": rng, "shrink": method == "latent"}
+        if method == "oracle":
+            settings["positions"] = population.agents
+        settings |= options.get(name, options.get(method, {}))
+        model = fit(rankings, method, **settings)
+        if isinstance(model.metric, KendallMetric | AnchorMetric) and not settings["shrink"]:
+            model.metric.kendall = shared_kendall
+        yield name, model.neighbor_rows(k)
+
+
+def _yardstick(population: Population, name: str, k: int, rng: Seed) -> np.ndarray:
+    """Return the best neighbours that rankings allow, or random ones."""
+    n = len(population.rankings)
+    if name == "floor":
+        distances = posterior_distances(population)
+    else:  # a stream of its own, because the same seed may have drawn the positions
+        distances = generator(rng).spawn(1)[0].random((n, n))
+    everyone = Query(population.rankings, np.arange(n))
+    return nearest(lambda query: distances[query.rows], everyone, n, k)[0]
 
 
 def neighbor_errors(population: Population, neighbors: np.ndarray) -> np.ndarray:
@@ -146,29 +149,34 @@ def vote_errors(
 ) -> np.ndarray:
     """Return, for each k and agent, the mean error of the first k neighbours' vote on P(a ≻ b).
 
-    The mean is over 200 random pairs of items. Where no neighbour ranked both, the vote is ½.
+    The mean is over 200 random pairs of items. Where no neighbour ranked both, the vote is ½. The
+    errors are NaN if the population's true probabilities are unknown.
     """
-    rankings, rng = population.rankings, generator(rng)
-    m = len(rankings.items)
-    a = rng.integers(m, size=200)
-    b = (a + rng.integers(1, m, size=200)) % m
-    levels = rankings.dense(rankings.levels)
-    votes = np.vstack([(1 + np.sign(levels[:, b] - levels[:, a])) / 2, np.full(200, np.nan)])
-    cast, votes = ~np.isnan(votes), np.nan_to_num(votes)  # the last row answers for neighbour -1
-    distances = [cdist(population.agents, population.items[items]) for items in (a, b)]
-    truth = expit((distances[1] - distances[0]) / max(population.temperature, 1e-12))
-    total, count, errors = np.zeros(truth.shape), np.zeros(truth.shape), {}
-    for k, column in enumerate(neighbors.T, 1):
-        total += votes[column]
-        count += cast[column]
-        if k in ks:
-            errors[k] = abs(np.where(count, total / np.maximum(count, 1), 0.5) - truth).mean(axis=1)
-    return np.array([errors[k] for k in ks])
+    votes, truth = _poll(population, rng)
+    return np.array([_misses(votes, neighbors[:, :k], truth) for k in ks])
+
+
+def _poll(population: Population, rng: Seed) -> tuple[np.ndarray, np.ndarray]:
+    """Return everyone's ballots on random pairs of items, and their true probabilities."""
+    rng, m = generator(rng), whole("m", len(population.items), 2)
+    a = rng.integers(m, size=_PAIRS)
+    b = (a + rng.integers(1, m, size=_PAIRS)) % m
+    return ballots(population.rankings, a, b), population.probabilities(a, b)
+
+
+def _misses(answers: np.ndarray, neighbors: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Return how far the mean of the neighbours' `answers` is from each agent's `truth`."""
+    found = neighbors >= 0
+    starts = offsets(found.sum(axis=1))
+    asked = csr_array((np.ones(found.sum()), neighbors[found], starts), (len(truth), len(truth)))
+    total, given = asked @ np.nan_to_num(answers), np.isfinite(answers)
+    count = found.sum(axis=1, keepdims=True) if given.all() else asked @ given
+    return abs(np.where(count, total / np.maximum(count, 1), 0.5) - truth).mean(axis=1)
 
 
 def neighbor_trial(
     *,
-    methods: Sequence[str] = PAPER_METHODS,
+    methods: Sequence[Method] = ("kt", "anchor", "cosine", "oracle"),
     ks: Sequence[int] = (20,),
     options: Mapping[str, Mapping[str, Any]] | None = None,
     make: Callable[..., Population] = simulate,
@@ -182,15 +190,22 @@ def neighbor_trial(
     Returns
     -------
     pandas.DataFrame
-        method, k, neighbor_error (the mean true distance to the k neighbours) and vote_error.
+        method, k, neighbor_error (the mean true distance to the k neighbours), vote_error (see
+        `vote_errors`), vote_bias (the error that remains if the neighbours report their true
+        probabilities) and coin_error (that of always answering ½). The last three are NaN if the
+        population's true probabilities are unknown.
     """
     population, rows = make(**world, rng=rng), []
-    for method, neighbors in _each_method(population, methods, max(ks), options or {}):
+    votes, truth = _poll(population, rng=0)
+    most = max(whole("each of ks", k, 1) for k in ks)
+    for name, neighbors in _each_method(population, methods, most, options or {}, rng):
         errors = neighbor_errors(population, neighbors)
-        votes = vote_errors(population, neighbors, ks)
-        for k, vote in zip(ks, votes, strict=True):
-            rows.append((method, k, np.nanmean(errors[:, :k]), vote.mean()))
-    return pd.DataFrame(rows, columns=["method", "k", "neighbor_error", "vote_error"])
+        for k in ks:
+            row = {"method": name, "k": k, "neighbor_error": np.nanmean(errors[:, :k])}
+            row["vote_error"] = _misses(votes, neighbors[:, :k], truth).mean()
+            row["vote_bias"] = _misses(truth, neighbors[:, :k], truth).mean()
+            rows.append(row)
+    return pd.DataFrame(rows).assign(coin_error=abs(truth - 0.5).mean())
 
 
 def kendall_samples(
@@ -211,7 +226,7 @@ def kendall_samples(
     return np.concatenate(samples)
 
 
-def simulated_drift(population: Population, methods: Sequence[str], k: int) -> pd.DataFrame:
+def simulated_drift(population: Population, methods: Sequence[Method], k: int) -> pd.DataFrame:
     """Return method, position, neighbor_position (their mean) and error for agents on a line."""
     x, tables = population.agents[:, 0], []
     for method, neighbors in _each_method(population, methods, k, {}):

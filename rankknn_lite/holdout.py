@@ -1,6 +1,6 @@
 """Holding preferences out, and scoring predictions of them."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -45,31 +45,18 @@ def _counts(lengths: np.ndarray, share: float) -> np.ndarray:
 
 def _hold_out(rankings: Rankings, counts: np.ndarray, rng: Seed) -> tuple[Rankings, Rankings]:
     rows, held = rankings.rows, np.empty(rankings.size, bool)
-    held[shuffled(rankings, rng)] = np.arange(rankings.size) - rankings.indptr[rows] < counts[rows]
+    held[_shuffled(rankings, rng)] = np.arange(rankings.size) - rankings.indptr[rows] < counts[rows]
     return rankings.keep(~held), rankings.keep(held)
 
 
-def shuffled(rankings: Rankings, rng: Seed) -> np.ndarray:
+def _shuffled(rankings: Rankings, rng: Seed) -> np.ndarray:
     """Return a permutation of the entries that shuffles each agent's among themselves."""
     return np.argsort(rankings.rows + generator(rng).random(rankings.size) / 2)
 
 
-class Pairs(NamedTuple):
-    """Pairs of one agent's entries, and 1, ½ or 0 as the first is better, tied or worse."""
-
-    first: np.ndarray
-    second: np.ndarray
-    outcome: np.ndarray
-
-
-def sample_pairs(rankings: Rankings, per_agent: int, rng: Seed) -> Pairs:
-    """Draw equally many random pairs from each agent that ranked two or more items."""
-    rng = generator(rng)
-    rows = np.repeat(np.flatnonzero(rankings.lengths > 1), per_agent)
-    lengths, starts = rankings.lengths[rows], rankings.indptr[rows]
-    place = rng.integers(lengths)
-    first, second = starts + place, starts + (place + rng.integers(1, lengths)) % lengths
-    return Pairs(first, second, (1 + np.sign(rankings.levels[second] - rankings.levels[first])) / 2)
+def scramble(rankings: Rankings, *, rng: Seed = None) -> Rankings:
+    """Shuffle each agent's answers among its items: a control that keeps only ties and gaps."""
+    return replace(rankings, indices=rankings.indices[_shuffled(rankings, rng)])
 
 
 def agent_metrics(truth: Rankings, scores: np.ndarray) -> pd.DataFrame:
@@ -78,7 +65,7 @@ def agent_metrics(truth: Rankings, scores: np.ndarray) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        The columns `METRICS`, which docs/methods.md defines, for each agent that holds a strict
+        The columns `METRICS`, which docs/evaluation.md defines, for each agent that holds a strict
         preference. Tied predictions get the credit of breaking the tie at random.
     """
     n, rows, lengths = len(truth), truth.rows, truth.lengths

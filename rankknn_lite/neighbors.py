@@ -1,24 +1,28 @@
 """Each method's distance, a block of agents at a time, and the one rule that picks the nearest."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
+from rankknn_lite._blocks import blocks, spans
 from rankknn_lite._checks import fits_in_memory
 from rankknn_lite._kernels.anchor import Profiles, anchor_block
 from rankknn_lite._kernels.kendall import kendall_block
-from rankknn_lite._kernels.runtime import spans, threaded
+from rankknn_lite._kernels.runtime import threaded
 from rankknn_lite._progress import progress
+from rankknn_lite.distances import mutual_profiles
+from rankknn_lite.methods import name_of
 from rankknn_lite.rankings import Rankings
 
 HALF_TRUST = 25  # the overlap at which a distance gets half its full weight
-BLOCK_CELLS = 16_000_000
+_CACHED_CELLS = 250_000  # a table of this size stays in the processor's cache
 _KEPT_FEATURES = 80_000_000  # 640 MB with their weights; more are computed anew for each block
 
 
@@ -50,24 +54,26 @@ class KendallMetric:
 
     rankings: Rankings
     shrink: bool
+    kendall: Callable = kendall_block
 
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
-        distance, overlap = kendall_block(query.rankings, self.rankings)
+        distance, overlap = self.kendall(query.rankings, self.rankings)
 
         def pull(rows: slice) -> None:
             distance[rows] = 0.5 + (distance[rows] - 0.5) * trust(overlap[rows])
 
         if self.shrink:
-            threaded(pull, spans(len(distance), 250_000 / len(self.rankings)))
+            threaded(pull, spans(len(distance), _CACHED_CELLS / len(self.rankings)))
         return distance
 
 
 class AnchorMetric:
     """D, as in the paper's Algorithm 2; with `shrink`, anchors are weighted by overlap."""
 
-    def __init__(self, rankings: Rankings, shrink: bool, anchor_rows: np.ndarray) -> None:
-        self.rankings, self.shrink = rankings, shrink
+    def __init__(self, rankings: Rankings, shrink: bool, anchors: np.ndarray | None = None) -> None:
+        self.rankings, self.shrink, self.kendall = rankings, shrink, kendall_block
+        anchor_rows = np.arange(len(rankings)) if anchors is None else anchors
         n, count = len(rankings), len(anchor_rows)
         self.anchors = rankings if count == n else rankings.take(anchor_rows)
         self.column_of = np.full(n + 1, -1)  # the extra place answers for a newcomer's row, -1
@@ -76,42 +82,41 @@ class AnchorMetric:
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
         n, count = len(self.rankings), len(self.anchors)
-        if n * count <= _KEPT_FEATURES:
-            mine = self._kept
-            if query.rankings is not self.rankings:
-                mine = mine.part(query.rows) if (query.rows >= 0).all() else self._profiles(query)
+        kept, fitted = n * count <= _KEPT_FEATURES, (query.rows >= 0).all()
+        if kept and fitted and 2 * len(query.rows) > n:  # one triangle of all is then less work
+            distances = anchor_block(self._kept, self._kept)[query.rows]
+        elif kept:
+            mine = self._kept.part(query.rows) if fitted else self._profiles(query)
             distances = anchor_block(mine, self._kept)
         else:
             mine, everyone = self._profiles(query), Query(self.rankings, np.arange(n))
             distances = np.empty((len(query.rows), n))
-            for span in progress(spans(n, BLOCK_CELLS / count), "anchor distances"):
+            for span in progress(blocks(n, count), "anchor distances"):
                 distances[:, span] = anchor_block(mine, self._profiles(everyone.part(span)))
         # Six decimals are what single precision supports; beyond them, equal would not tie.
         return distances.round(6, out=distances)
 
     @cached_property
     def _kept(self) -> Profiles:
-        n = len(self.rankings)
+        everyone = Query(self.rankings, np.arange(len(self.rankings)))
         if self.anchors is not self.rankings:
-            return self._profiles(Query(self.rankings, np.arange(n)))
-        # With all agents as anchors the features are symmetric, so half the blocks suffice.
-        profiles = Profiles.blank(np.arange(n), n)
-        blocks = [(span.start, self.rankings.take(span)) for span in spans(n, BLOCK_CELLS**0.5)]
-        for (top, a), (left, b) in combinations_with_replacement(blocks, 2):
-            features, weights = self._features(a, b)
-            profiles.put(top, left, features, weights)
-            if top != left:
-                profiles.put(left, top, features.T, weights.T)
-        return profiles
+            return self._profiles(everyone)
+
+        def features(rows: slice, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+            agents = everyone.part(rows).rankings
+            anchors = agents if rows == columns else everyone.part(columns).rankings
+            return self._features(agents, anchors)
+
+        return mutual_profiles(len(self.rankings), features, symmetric=True)
 
     def _profiles(self, query: Query) -> Profiles:
         profiles = Profiles.blank(self.column_of[query.rows], len(self.anchors))
-        for span in spans(len(query.rows), BLOCK_CELLS / len(self.anchors)):
+        for span in blocks(len(query.rows), len(self.anchors)):
             profiles.put(span.start, 0, *self._features(query.part(span).rankings, self.anchors))
         return profiles
 
     def _features(self, agents: Rankings, anchors: Rankings) -> tuple[np.ndarray, np.ndarray]:
-        features, overlap = kendall_block(agents, anchors)
+        features, overlap = self.kendall(agents, anchors)
         return features, trust(overlap.astype(np.float32)) if self.shrink else np.ones(1)
 
 
@@ -124,18 +129,18 @@ class CosineMetric:
 
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
-        mine, theirs = self._vectors(query.rankings), self._fitted
-        cosine, overlap = (a @ b for a, b in zip(mine, theirs, strict=True))
+        mine = self._fitted if query.rankings is self.rankings else self._vectors(query.rankings)
+        cosine, overlap = (a @ b.T for a, b in zip(mine, self._fitted, strict=True))
         if isinstance(cosine, csr_array):
             cosine, overlap = cosine.toarray(), overlap.toarray()
-        distance = 1 - (cosine * trust(overlap) if self.shrink else cosine)
+        distance = 1 - (cosine * trust(overlap.astype(float)) if self.shrink else cosine)
         flat = (query.rankings.depths < 2)[:, None] | (self.rankings.depths < 2)
         distance[flat | (overlap < 2)] = np.nan
         return distance.round(9) + 0.0
 
     @cached_property
     def _fitted(self) -> list:
-        return [table.T for table in self._vectors(self.rankings)]
+        return self._vectors(self.rankings)
 
     def _vectors(self, rankings: Rankings) -> list:
         """Return each agent's unit vector of centred values, and its vector of ones."""
@@ -143,23 +148,50 @@ class CosineMetric:
         values = rankings.standings if rankings.ratings is None else rankings.ratings
         values = values - np.bincount(rows, values)[rows] / rankings.lengths[rows]
         values /= np.maximum(np.sqrt(np.bincount(rows, values**2)), 1e-300)[rows]
-        tables = [rankings.sparse(data) for data in (values, np.ones(rankings.size))]
+        tables = [rankings.sparse(data) for data in (values, np.ones(rankings.size, np.float32))]
         dense = self.rankings.size > 0.08 * np.prod(self.rankings.shape)
         return [table.toarray() for table in tables] if dense else tables
 
 
-@dataclass
-class PositionMetric:
-    """Euclidean distance between known positions: the oracle of a simulation."""
+class OracleMetric:
+    """Euclidean distance between known `positions`, which are indexed by agent."""
 
-    rankings: Rankings
-    positions: np.ndarray
+    def __init__(self, rankings: Rankings, shrink: bool, positions: pd.DataFrame) -> None:
+        self.positions = positions.reindex(rankings.agents).to_numpy()
 
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
         if (query.rows < 0).any():
             raise ValueError("the oracle does not know a newcomer's position; fit another method")
         return cdist(self.positions[query.rows], self.positions)
+
+
+class FunctionMetric:
+    """The distances that a user's function gives for all agents at once."""
+
+    def __init__(self, rankings: Rankings, function: Callable) -> None:
+        self.name, n = name_of(function), len(rankings)
+        self.distances = np.asarray(function(rankings))
+        if self.distances.shape != (n, n) or self.distances.dtype.kind not in "biuf":
+            raise ValueError(
+                f"{self.name} must return numbers of shape ({n}, {n}), a distance for each pair of "
+                f"agents, got {self.distances.dtype} of shape {self.distances.shape}"
+            )
+        if (np.isfinite(self.distances).sum(axis=1) < 2).mean() > 0.5:
+            warnings.warn(
+                f"{self.name} leaves most agents without any distance, and so without neighbours. "
+                "Does it allow for unranked items (NaN), such as those held out for a test?",
+                stacklevel=2,
+            )
+
+    def __call__(self, query: Query) -> np.ndarray:
+        """Return the distances."""
+        if (query.rows < 0).any():
+            raise ValueError(
+                f"{self.name} knows only the fitted agents; fit it again with the newcomers "
+                "among the rankings"
+            )
+        return self.distances[query.rows]
 
 
 def nearest(metric: Metric, query: Query, n: int, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -182,17 +214,18 @@ def nearest(metric: Metric, query: Query, n: int, k: int) -> tuple[np.ndarray, n
         block = metric(query.part(span))
 
         def pick(part: slice) -> None:
-            for agent, distance in enumerate(block[part], span.start + part.start):
-                distance[np.isnan(distance)] = np.inf
-                if query.rows[agent] >= 0:
-                    distance[query.rows[agent]] = np.inf
-                limit = min(np.partition(distance, k - 1)[k - 1], np.finfo(float).max)
-                close = np.flatnonzero(distance <= limit)
+            costs = np.where(np.isnan(block[part]), np.inf, block[part])
+            own = query.rows[span][part]
+            costs[own >= 0, own[own >= 0]] = np.inf
+            limits = np.minimum(np.partition(costs, k - 1)[:, k - 1], np.finfo(float).max)
+            for row, distance in enumerate(costs):
+                agent = span.start + part.start + row
+                close = np.flatnonzero(distance <= limits[row])
                 close = close[np.argsort(distance[close], kind="stable")[:k]]
                 rows[agent, : len(close)], distances[agent, : len(close)] = close, distance[close]
 
-        threaded(pick, spans(len(block), BLOCK_CELLS / 4 / n))
+        threaded(pick, spans(len(block), _CACHED_CELLS / n))
 
-    for span in progress(spans(count, BLOCK_CELLS / n), "finding neighbours"):
+    for span in progress(blocks(count, n), "finding neighbours"):
         fill(span)
     return rows, distances

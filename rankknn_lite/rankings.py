@@ -24,8 +24,10 @@ class Rankings:
 
     Attributes
     ----------
-    agents, items : pandas.Index
-        The labels.
+    agents : pandas.Index
+        The agents' labels.
+    items : pandas.Index
+        The items' labels.
     indptr : numpy.ndarray
         Agent ``i`` owns entries ``indptr[i]:indptr[i + 1]`` of the arrays below, best first.
     indices : numpy.ndarray
@@ -129,7 +131,7 @@ class Rankings:
         indices = (keys % len(items)).astype(np.int32)
         keys //= len(items)
         keys = keys if meanings is None else meanings[keys]
-        indptr = _offsets(np.bincount(rows, minlength=len(agents)))
+        indptr = offsets(np.bincount(rows, minlength=len(agents)))
         ratings = -distinct[keys % len(distinct)] if rated else None
         return cls(agents, items, indptr, indices, _levels(keys, indptr), ratings)
 
@@ -176,11 +178,11 @@ class Rankings:
 
     @cached_property
     def standings(self) -> np.ndarray:
-        """Each entry's normalised rank: the share of its agent's other items that it beats.
+        """Each entry's normalised rank, which is the share of its agent's other items it beats.
 
         A tie counts ½, and an agent's only item stands at ½.
         """
-        above, tied = self.tie_counts()
+        above, tied = self.tie_counts() if self.has_ties else (self.levels, 1)
         others = np.repeat(self.lengths - 1, self.lengths)
         return np.where(others > 0, 1 - (above + (tied - 1) / 2) / np.maximum(others, 1), 0.5)
 
@@ -202,6 +204,18 @@ class Rankings:
         agents, items = self.agents[self.rows], self.items[self.indices]
         return pd.DataFrame({"agent": agents, "item": items, "rank": self.tie_counts()[0] + 1})
 
+    def to_matrix(self) -> np.ndarray:
+        """Return the agents x items ranks. 1 is best, NaN is unobserved, and ties share their mean.
+
+        Examples
+        --------
+        >>> Rankings.from_orders({"u": ["b", {"a", "c"}], "v": ["c"]}).to_matrix()
+        array([[2.5, 1. , 2.5],
+               [nan, nan, 1. ]])
+        """
+        above, tied = self.tie_counts()
+        return self.dense(above + (tied + 1) / 2)
+
     def dense(self, values: np.ndarray) -> np.ndarray:
         """Spread one value per entry over an agents x items array, with NaN elsewhere."""
         table = np.full(self.shape, np.nan)
@@ -210,20 +224,24 @@ class Rankings:
 
     def sparse(self, values: np.ndarray) -> csr_array:
         """Spread one value per entry over a sparse agents x items array."""
-        return csr_array((values, self.indices, self.indptr), self.shape, copy=True)
+        indptr = self.indptr.astype(np.int32) if self.size < 2**31 else self.indptr  # as indices
+        return csr_array((values, self.indices, indptr), self.shape, copy=True)
 
     def take(self, rows: Any) -> "Rankings":
         """Keep the agents at the given positions (an array, mask or slice), in that order."""
-        lengths = self.lengths[rows]
-        indptr = _offsets(lengths)
-        entries = np.repeat(self.indptr[:-1][rows] - indptr[:-1], lengths) + np.arange(indptr[-1])
+        starts = self.indptr[:-1][rows]
+        lengths = self.indptr[1:][rows] - starts
+        indptr = offsets(lengths)
+        entries = np.repeat(starts - indptr[:-1], lengths) + np.arange(indptr[-1])
         ratings = None if self.ratings is None else self.ratings[entries]
         indices, levels = self.indices[entries], self.levels[entries]
         return Rankings(self.agents[rows], self.items, indptr, indices, levels, ratings)
 
     def keep(self, entries: np.ndarray) -> "Rankings":
         """Keep the entries where a mask is true, and all labels."""
-        indptr = _offsets(np.bincount(self.rows[entries], minlength=len(self)))
+        if np.all(entries):
+            return self
+        indptr = offsets(np.bincount(self.rows[entries], minlength=len(self)))
         ratings = None if self.ratings is None else self.ratings[entries]
         levels = _levels(self.levels[entries], indptr)
         return Rankings(self.agents, self.items, indptr, self.indices[entries], levels, ratings)
@@ -242,9 +260,9 @@ class Rankings:
 
     def sorted(self) -> "Rankings":
         """Order agents and items by label, so that the order of the source no longer matters."""
-        rows = label_order(self.agents)
+        rows = _label_order(self.agents)
         ordered = self if np.array_equal(rows, np.arange(len(self))) else self.take(rows)
-        return ordered.with_items(self.items[label_order(self.items)])
+        return ordered.with_items(self.items[_label_order(self.items)])
 
     def __repr__(self) -> str:
         n, m = self.shape
@@ -292,8 +310,10 @@ def label_key(label: Any) -> tuple[Any, ...]:
     return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(24), text), text
 
 
-def label_order(labels: pd.Index) -> np.ndarray:
+def _label_order(labels: pd.Index) -> np.ndarray:
     """Return the positions that sort `labels`."""
+    if labels.dtype.kind in "iu":
+        return labels.argsort()
     keys = [label_key(label) for label in labels.tolist()]
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
 
@@ -308,7 +328,8 @@ def locate(labels: pd.Index, wanted: Iterable[Any], kind: str) -> np.ndarray:
     return positions
 
 
-def _offsets(lengths: np.ndarray) -> np.ndarray:
+def offsets(lengths: np.ndarray) -> np.ndarray:
+    """Return where each row of the given `lengths` starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 

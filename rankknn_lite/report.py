@@ -1,13 +1,17 @@
 """A notebook's figures, their numbers, and its claims."""
 
+import base64
 import hashlib
+import inspect
 import json
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from IPython.display import Image, Markdown, display
+from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from rankknn_lite._checks import one_of
@@ -28,12 +32,12 @@ class Report:
 
     def __init__(self, notebook: str, figure_dir: str = "") -> None:
         self.notebook, self.folder = notebook, Path(figure_dir) if figure_dir else None
+        self._last_figure = ""
         self.record: dict[str, Any] = {"data": {}, "figures": {}, "claims": []}
         if self.folder:
             if (self.folder / "manifest.json").exists():
                 raise ValueError(f"figure_dir {figure_dir} holds a finished run; name another")
             self.folder.mkdir(parents=True, exist_ok=True)
-        pd.set_option("display.html.use_mathjax", False, "display.precision", 4)
 
     def uses(self, paths: Iterable[Any]) -> None:
         """Record the checksums of the data files, or folders of files, behind the figures."""
@@ -43,48 +47,107 @@ class Report:
                     digest = hashlib.file_digest(stream, "sha256").hexdigest()
                 self.record["data"][file.name] = digest
 
+    def source(self, *functions: Callable) -> None:
+        """Show the code of library functions, such as those of `paper`."""
+        code = "\n\n".join(map(inspect.getsource, functions))
+        display(Markdown(f"```python\n{code}```"))
+
     def figure(
-        self, name: str, figure: Figure, table: pd.DataFrame, alt: str,
+        self,
+        name: str,
+        figure: Figure,
+        table: pd.DataFrame,
+        alt: str,
         tolerance: float | dict[str, float] = 1e-6,
-    ) -> None:  # fmt: skip
+        svg: bool = False,
+    ) -> None:
         """Show a figure, and save it as PNG and PDF with the CSV of its numbers.
 
         `alt` describes it. ``reproduce --check`` lets each number move by `tolerance`, which may
-        differ by column, plus one part in 10,000.
+        differ by column, plus one part in 10,000. With `svg`, the browser draws the text, so that
+        users' labels are readable in scripts that matplotlib has no font for.
         """
-        name, png = f"{self.notebook.partition('-')[0]}-{name}", render(figure)
-        display(Image(png, alt=alt, width=int(110 * figure.get_figwidth())))
+        name = self._numbered(name)
+        with warnings.catch_warnings():
+            if svg:
+                warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            png = render(figure)
+            shown = {"image/png": base64.b64encode(png).decode(), "text/plain": alt}
+            if svg:
+                shown["image/svg+xml"] = render(figure, "svg").decode()
+            if self.folder:
+                (self.folder / f"{name}.png").write_bytes(png)
+                (self.folder / f"{name}.pdf").write_bytes(render(figure, "pdf"))
+                (self.folder / f"{name}.csv").write_bytes(to_csv(table, digits=6).encode())
+        image = {"alt": alt, "width": int(110 * figure.get_figwidth())}
+        display(shown, metadata={"image/png": image, "figure": name}, raw=True)
         self.record["figures"][name] = {"alt": alt, "tolerance": tolerance}
-        if self.folder:
-            (self.folder / f"{name}.png").write_bytes(png)
-            (self.folder / f"{name}.pdf").write_bytes(render(figure, "pdf"))
-            (self.folder / f"{name}.csv").write_bytes(to_csv(table, digits=6).encode())
+        self._last_figure = name
 
-    def claim(self, name: str, origin: str, statement: str, measured: str, holds: Any) -> None:
-        """Record a claim, with its verdict.
+    def claim(
+        self,
+        name: str,
+        origin: str,
+        statement: str,
+        measured: str,
+        holds: Any,
+        figure: str | None = None,
+        headline: str = "",
+    ) -> None:
+        """Show and record a claim, with its verdict.
 
         Parameters
         ----------
-        name, statement, measured : str
-            A short name, what is claimed, and what was found.
+        name : str
+            A short name.
         origin : {"paper", "reconstructed", "ours"}
             "reconstructed" is the paper's claim in a form that we had to supply.
-        holds : bool or (low, high)
+        statement : str
+            What is claimed.
+        measured : str
+            What was found.
+        holds : bool, (low, high) or None
             A computed test, or the confidence interval of a quantity that the claim says is
-            positive. An interval around zero is inconclusive.
+            positive. An interval around zero is inconclusive, and so are None and NaN.
+        figure : str, optional
+            The figure that decides the claim. The default is the last one shown.
+        headline : str
+            The finding for a newcomer, with one number. The README lists the claims that have one.
         """
         one_of("origin", origin, ["paper", "reconstructed", "ours"])
-        low, high = holds if isinstance(holds, tuple) else (1, 1) if holds else (-1, -1)
-        verdict = "holds" if low > 0 else "does not hold" if high < 0 else "inconclusive"
+        evidence = self._last_figure if figure is None else self._numbered(figure)
+        if figure is not None and evidence not in self.record["figures"]:
+            raise ValueError(f"figure must name one that this notebook has shown, got {figure!r}")
         row = {"notebook": self.notebook, "claim": name, "origin": origin, "statement": statement}
-        self.record["claims"].append(row | {"measured": measured, "verdict": verdict})
+        row |= {"measured": measured, "verdict": verdict(holds)}
+        self.record["claims"].append(row | {"figure": evidence, "headline": headline})
+        line = "> **{claim}: {verdict}** ({origin}). {statement} *Measured:* {measured}."
+        display(Markdown(line.format(**row)), metadata={"claim": name})
 
     def finish(self) -> None:
-        """Show the claims, and save the record that the runner gathers."""
+        """List the verdicts, and save the record that the runner gathers."""
         latest = {row["claim"]: row for row in self.record["claims"]}  # a cell may run twice
         self.record["claims"] = list(latest.values())
-        line = "- **{claim}: {verdict}** ({origin}). {statement} *Measured:* {measured}."
+        line = "- **{claim}: {verdict}** ({origin}). {statement}"
         if latest:
             display(Markdown("\n".join(line.format(**row) for row in latest.values())))
         if self.folder:
             (self.folder / f"{self.notebook}.json").write_text(json.dumps(self.record), "utf-8")
+
+    def _numbered(self, name: str) -> str:
+        return f"{self.notebook.partition('-')[0]}-{name}"
+
+
+def verdict(holds: Any) -> str:
+    """Turn a test, or the interval of a quantity that should be positive, into a verdict."""
+    if isinstance(holds, bool | np.bool_):
+        return "holds" if holds else "does not hold"
+    if holds is None or (isinstance(holds, float | np.floating) and np.isnan(holds)):
+        return "inconclusive"
+    is_interval = isinstance(holds, tuple) and np.shape(holds) == (2,)
+    if not is_interval or np.asarray(holds).dtype.kind not in "iuf" or holds[0] > holds[1]:
+        raise ValueError(f"holds must be True, False, None or a tuple (low, high), got {holds!r}")
+    low, high = holds
+    if np.isnan(holds).any() or low <= 0 <= high:
+        return "inconclusive"
+    return "holds" if low > 0 else "does not hold"

@@ -1,12 +1,37 @@
 """Sliders for a function that draws a figure."""
 
+import base64
+import html
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets
+from IPython.display import display
 
 from rankknn_lite.plots import COLUMN_WIDTH, render
+
+# Without its kernel, JupyterLab prints an error in a saved widget's place. This covers the error.
+_REOPENED = """<img class="still" style="display: none" width="{width}" alt="{alt}"
+src="data:image/png;base64,{png}"><style>
+.jp-OutputArea:has(.still):has(.lm-Panel.jp-OutputArea-output):not(:has(.widget-image)) {{
+  & .still {{ display: block !important; }}
+  & .lm-Panel.jp-OutputArea-output {{ display: none; }}
+}}</style>"""
+
+
+class _Sliders(ipywidgets.VBox):
+    """Sliders that leave a still picture in the saved notebook."""
+
+    def _ipython_display_(self) -> None:
+        *controls, _, picture = self.children
+        alt = "The figure at " + ", ".join(f"{c.description} = {c.label}" for c in controls)
+        png = base64.b64encode(picture.value).decode()
+        width = int(picture.layout.max_width.removesuffix("px"))
+        shown = self._repr_mimebundle_() | {"image/png": png, "text/plain": alt}
+        display(shown, metadata={"image/png": {"alt": alt, "width": width}}, raw=True)
+        cover = _REOPENED.format(width=width, alt=html.escape(alt), png=png)
+        display({"text/html": cover}, metadata={"needs_widget": True}, raw=True)
 
 
 def explore(draw: Callable[..., tuple], **choices: Sequence[float]) -> ipywidgets.VBox:
@@ -18,11 +43,16 @@ def explore(draw: Callable[..., tuple], **choices: Sequence[float]) -> ipywidget
         Returns a figure and the table of its numbers.
     **choices
         The values that each keyword of `draw` can take. A slider starts nearest to the default.
+
+    Returns
+    -------
+    ipywidgets.VBox
+        The sliders above the picture. A notebook that is opened again shows the picture alone.
     """
     defaults = inspect.signature(draw).parameters
     controls = {
         name: ipywidgets.SelectionSlider(
-            options=[(f"{value:g}", value) for value in values],
+            options=[(f"{value + 0:g}", value) for value in values],  # + 0 turns -0.0 into 0
             index=min(range(len(values)), key=lambda i: abs(values[i] - defaults[name].default)),
             description=name,
             continuous_update=False,
@@ -48,4 +78,4 @@ def explore(draw: Callable[..., tuple], **choices: Sequence[float]) -> ipywidget
     redraw()  # outside any callback, so that a fault fails a headless run
     for control in controls.values():
         control.observe(on_release, "value")
-    return ipywidgets.VBox([*controls.values(), problem, picture])
+    return _Sliders([*controls.values(), problem, picture])

@@ -16,8 +16,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from rankknn_lite._blocks import spans
 from rankknn_lite._checks import within
-from rankknn_lite._kernels.runtime import spans
 
 _COLDEST = 1e-12  # stands in for T = 0, from which G then differs by about 1e-12
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
@@ -25,8 +25,8 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 
 def preference_probability(x: Any, y_a: Any, y_b: Any, temperature: float = 1.0) -> Any:
     """Return P(a ≻ b) = θ_a / (θ_a + θ_b) for an agent at `x` on a line. Broadcasts."""
-    temperature = max(within("temperature", temperature, 0), _COLDEST)
-    return expit((np.abs(np.subtract(x, y_b)) - np.abs(np.subtract(x, y_a))) / temperature)
+    lead = np.round(abs(np.subtract(x, y_b)) - abs(np.subtract(x, y_a)), 14)  # keeps a tie a tie
+    return expit(lead / max(within("temperature", temperature, 0), _COLDEST))
 
 
 def pair_disagreement(x_i: Any, x: Any, y_1: Any, y_2: Any, temperature: float = 1.0) -> Any:

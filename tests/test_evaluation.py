@@ -47,13 +47,74 @@ def test_metrics_are_their_definitions(entries):
     np.testing.assert_allclose(result.iloc[0], expected, atol=1e-12)
 
 
-def test_intervals_are_paired_over_agents(population):
-    scores = evaluation.held_out_scores(population.rankings, ["anchor"], splits=2)
-    means = scores.pivot_table(index="agent", columns="method", values="accuracy")
-    expected = stats.ttest_rel(means["anchor"], means["popularity"]).confidence_interval()
-    row = evaluation.compare(scores).iloc[0]
-    assert (row["gain_low"], row["gain_high"]) == pytest.approx(expected)
-    assert row["verdict"] == "better"
+def by_agent_and_split(table):
+    return pd.DataFrame(table).rename_axis(index="agent", columns="split").stack()
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_variation_from_one_source_gives_the_plain_t_interval(axis):
+    values = np.array([0.3, -0.1, 0.8, 0.4, 0.2])
+    table = np.stack([values] * 7, axis=axis)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert evaluation.split_interval(by_agent_and_split(table))[1:] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("by_agent", "by_split"), [(1, 0), (0, 0.5), (1, 0.15)])
+def test_intervals_cover_when_agents_or_splits_share_their_luck(by_agent, by_split):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(300):
+        luck = by_agent * rng.normal(size=(60, 1)) + by_split * rng.normal(size=5)
+        table = luck + rng.normal(size=(60, 5))
+        _, low, high = evaluation.split_interval(by_agent_and_split(table))
+        covered.append(low < 0 < high)
+    assert 0.92 <= np.mean(covered) <= 0.99
+
+
+def test_a_lead_that_comes_from_one_lucky_split_is_not_called_better():
+    noise = np.random.default_rng(0).normal(0, 0.01, size=(500, 3))
+    gains = by_agent_and_split(noise + np.array([0.03, 0, 0]))
+    scores = pd.concat({"kt": 0.6 + gains, "popularity": 0.6 + 0 * gains}, names=["method"])
+    table = evaluation.compare(pd.DataFrame(dict.fromkeys(holdout.METRICS, scores)).reset_index())
+    assert set(table["verdict"]) == {"cannot tell", "baseline"}
+
+
+def test_other_seeds_land_inside_the_interval(population):
+    runs = [rk.evaluate(population.rankings, "cosine", splits=3, rng=seed) for seed in range(12)]
+    rows = pd.DataFrame([run.iloc[0] for run in runs])
+    common = rows["gain"].mean()
+    assert ((rows["gain_low"] < common) & (common < rows["gain_high"])).sum() >= 11
+    assert (rows["verdict"] == "better").sum() >= 11
+
+
+def test_one_split_gives_no_verdict(population):
+    scores = evaluation.held_out_scores(population.rankings, "kt", splits=1)
+    assert set(evaluation.compare(scores)["verdict"]) == {"cannot tell", "baseline"}
+    assert "one split" in evaluation.verdicts(scores)
+    assert "nan" not in evaluation.verdicts(scores)
+
+
+def test_a_function_is_evaluated_like_the_method_that_it_equals(population):
+    def mine(rankings):
+        return rk.kendall_distances(rankings)
+
+    table = rk.evaluate(population.rankings, [mine, "kt"], splits=2, shrink=False)
+    ours, theirs = (table[table["method"] == name]["mean"].tolist() for name in ["mine", "kt"])
+    assert ours == pytest.approx(theirs)
+    assert len(ours) == len(holdout.METRICS)
+
+
+def test_the_order_of_the_rows_does_not_matter(population):
+    def run(rows):
+        rankings, positions = population.rankings.take(rows), population.agents[rows]
+        return rk.evaluate(rankings, "oracle", splits=2, positions=positions)
+
+    pd.testing.assert_frame_equal(run(np.arange(80)), run(np.arange(80)[::-1]))
+
+
+def test_hub_counts_list_everyone_most_first():
+    neighbors = pd.DataFrame({"agent": list("aabbccdd"), "neighbor": list("cbcaabca")})
+    counts = evaluation.hub_counts(neighbors, pd.Index(list("dcba")))
+    assert list(counts.items()) == [("c", 3), ("a", 3), ("b", 2), ("d", 0)]
 
 
 def test_nothing_leaks_from_the_test_split():

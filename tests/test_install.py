@@ -24,5 +24,5 @@ def test_a_plain_install_reproduces_and_inits(source, tmp_path):
     run("env/bin/rankknn", "reproduce", "start-here", "real-data", "--profile", "quick")
     run("env/bin/rankknn", "reproduce", "example-1", "--check")
     run("env/bin/rankknn", "init", "class")
-    assert (tmp_path / "output/quick/figures/08-accuracy.png").exists()
+    assert list(tmp_path.glob("output/quick/figures/08-*.png"))
     assert len(list(tmp_path.glob("class/*.ipynb"))) == len(list(HOME.glob("notebooks/*.ipynb")))

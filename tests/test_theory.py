@@ -80,3 +80,7 @@ def test_shapes_and_ranges():
     assert theory.expected_kendall(np.zeros((3, 1)), np.zeros(4)).shape == (3, 4)
     with pytest.raises(ValueError, match=r"x_i must be a number in \[-2, 2\]"):
         theory.expected_kendall(3, 0, c=2)
+
+
+def test_a_tie_without_noise_survives_rounding():
+    assert theory.preference_probability(0.1, -0.1, 0.3, temperature=0) == 0.5

@@ -1,0 +1,108 @@
+"""Figures and verdicts."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import seaborn as sns
+from scipy import stats
+
+from rankknn_lite import plots
+from rankknn_lite.report import Report, verdict
+
+RUNS = pd.DataFrame(
+    {
+        "method": np.repeat(["kt", "mine"], 6),
+        "k": np.tile([5, 20], 6),
+        "neighbor_error": np.random.default_rng(0).random(12),
+    }
+)
+
+
+def ordinary_figure():
+    figure, ax = plots.panels()
+    sns.lineplot(RUNS, x="k", y="neighbor_error", ax=ax, **plots.series(RUNS))
+    return figure, ax
+
+
+def test_a_seaborn_figure_gets_words_colours_and_t_intervals():
+    figure, ax = ordinary_figure()
+    plots.render(figure)
+    assert ax.get_xlabel() == plots.LABELS["k"]
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["KT-kNN", "mine"]
+    assert ax.lines[0].get_color() == plots.METHODS["kt"].color
+    band = ax.collections[0].get_paths()[0].vertices
+    errors = RUNS.query("method == 'kt' and k == 5")["neighbor_error"]
+    expected = stats.ttest_1samp(errors, 0).confidence_interval()
+    np.testing.assert_allclose(np.unique(band[band[:, 0] == 5, 1]), expected)
+
+
+@pytest.mark.parametrize("form", ["png", "pdf", "svg"])
+def test_a_rerun_gives_the_same_bytes(form):
+    assert plots.render(ordinary_figure()[0], form) == plots.render(ordinary_figure()[0], form)
+
+
+def test_a_users_label_is_never_taken_for_a_method():
+    figure, ax = plots.panels()
+    plots.bars(ax, ["kt", "$a_$"], [1, 2])
+    plots.render(figure)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["kt", "$a_$"]
+
+
+def test_no_global_setting_changes():
+    script = """
+import matplotlib as mpl, pandas as pd
+def settings():
+    options = [pd.get_option(f"display.{name}") for name in ("precision", "html.use_mathjax")]
+    return options, {key: mpl.rcParams[key] for key in mpl.rcParams if key != "backend"}
+before = settings()
+from rankknn_lite import plots
+from rankknn_lite.report import Report
+table = pd.DataFrame({"x": [1, 2], "y": [3, 4]})
+figure, ax = plots.panels()
+plots.lines(ax, table, "x", "y")
+Report("1-test").figure("line", figure, table, "A line.", svg=True)
+assert settings() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("holds", "expected"),
+    [
+        (True, "holds"),
+        (np.False_, "does not hold"),
+        ((0.1, 2), "holds"),
+        ((-2, -0.1), "does not hold"),
+        ((0, 1), "inconclusive"),
+        ((1, np.nan), "inconclusive"),
+        (np.nan, "inconclusive"),
+        (None, "inconclusive"),
+    ],
+)
+def test_verdicts(holds, expected):
+    assert verdict(holds) == expected
+
+
+@pytest.mark.parametrize(
+    "holds", [[-2, -1], [False], "no", 0.3, (2, 1), (True, True), (1, 2, 3), np.array([False])]
+)
+def test_what_is_no_test_gets_no_verdict(holds):
+    with pytest.raises(ValueError, match="holds must be"):
+        Report("1-test").claim("Name", "ours", "Statement.", "nothing", holds)
+
+
+def test_a_claim_names_its_figure(tmp_path):
+    report = Report("7-test", str(tmp_path))
+    for name in ("first", "second"):
+        report.figure(name, ordinary_figure()[0], RUNS, "Two lines.")
+    report.claim("Last", "ours", "Statement.", "1", True)
+    report.claim("Named", "ours", "Statement.", "1", True, figure="first")
+    with pytest.raises(ValueError, match="'third'"):
+        report.claim("Lost", "ours", "Statement.", "1", True, figure="third")
+    report.finish()
+    claims = json.loads((tmp_path / "7-test.json").read_text())["claims"]
+    assert [claim["figure"] for claim in claims] == ["7-second", "7-first"]
