@@ -1,4 +1,4 @@
-"""Format figures/claims.csv as Markdown. Run this file to refresh the README's table."""
+"""Refresh the README's table from the claims in figures/claims.csv that have a headline."""
 
 import re
 from pathlib import Path
@@ -8,23 +8,17 @@ import pandas as pd
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def claims_table(origins: list[str]) -> str:
-    """Return a table of the claims with the given origins."""
-    claims = pd.read_csv(ROOT / "figures/claims.csv")
-    lines = ["| Claim | Measured | Verdict |", "|---|---|---|"]
-    for row in claims[claims["origin"].isin(origins)].itertuples():
-        link = f"[{row.claim}](notebooks/{row.notebook}.ipynb) ({row.origin})"
-        verdict = row.verdict if row.verdict == "holds" else f"**{row.verdict}**"
-        lines.append(f"| {link}. {row.statement} | {row.measured} | {verdict} |")
-    return "\n".join(lines) + "\n"
-
-
 def refreshed(readme: str) -> str:
-    """Return the README with the current table of the paper's claims."""
-    table = claims_table(["paper", "reconstructed"])
-    return re.sub(r"\| Claim \| Measured .*\n(\|.*\n)+", lambda _: table, readme)
+    """Return the README with the current table."""
+    lines = ["| Claim | What we measured | Verdict |", "|---|---|---|"]
+    for row in pd.read_csv(ROOT / "figures/claims.csv").dropna(subset="headline").itertuples():
+        verdict = row.verdict if row.verdict == "holds" else f"**{row.verdict}**"
+        lines.append(
+            f"| [{row.claim}](notebooks/{row.notebook}.ipynb) | {row.headline} | {verdict} |"
+        )
+    return re.sub(r"\| Claim \|.*\n(\|.*\n)+", lambda _: "\n".join(lines) + "\n", readme)
 
 
 if __name__ == "__main__":
     path = ROOT / "README.md"
-    path.write_text(refreshed(path.read_text("utf-8")), "utf-8")
+    path.write_text(refreshed(path.read_text("utf-8")), "utf-8", newline="\n")

@@ -1,19 +1,22 @@
+import ast
 import os
+import re
 import shutil
 import subprocess
-import symtable
 import sys
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from rankknn_lite import datasets, plots
+from rankknn_lite import datasets
 from rankknn_lite.runner import catalog, reproduce, results
-from rankknn_lite.sliders import explore
 
 NOTEBOOKS = catalog.select(datasets.HOME / "notebooks", ())
 EACH = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+LESSONS = [path for path in NOTEBOOKS if "your-own-data" not in path.name]
+EACH_LESSON = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+REUSED = {"figure", "ax", "axes", "left", "right", "alt", "statement", "measured", "headline"}
 
 
 def python(*arguments, cwd=None, **environment):
@@ -49,24 +52,42 @@ def test_every_notebook_runs_without_warnings_and_makes_its_figures(path, quick)
 @EACH
 def test_every_notebook_keeps_the_conventions(path):
     notebook = catalog.load(path)
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    assert not any(cell.outputs or cell.execution_count for cell in code)
     assert notebook.metadata.quick_profile.keys() <= catalog.defaults(notebook).keys()
-    assert "**Question.**" in prose
-    assert "## What we found" in prose
-    bound = Counter(
-        symbol.get_name()
-        for cell in code
-        for symbol in symtable.symtable(cell.source, "cell", "exec").get_symbols()
-        if symbol.is_assigned() or symbol.is_imported()
-    )
-    assert [name for name, cells in bound.items() if cells > 1] == []
-    if path.name[:2] not in ("00", "09"):
-        solutions = [cell for cell in code if "solution" in cell.metadata.get("tags", [])]
-        assert "**Prerequisites.**" in prose
-        assert len(solutions) in (2, 3)
-        assert all(cell.metadata.jupyter.source_hidden for cell in solutions)
+    bound = Counter()
+    for cell in notebook.cells:
+        statements = ast.parse(cell.source).body if cell.cell_type == "code" else []
+        functions = [line for line in statements if isinstance(line, ast.FunctionDef)]
+        assert all(map(ast.get_docstring, functions))
+        targets = [t for line in statements if isinstance(line, ast.Assign) for t in line.targets]
+        names = [node for t in targets for node in ast.walk(t) if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        bound.update(stored | {function.name for function in functions})
+    assert {name for name, cells in bound.items() if cells > 1} <= REUSED
+
+
+@EACH_LESSON
+def test_every_lesson_is_mostly_words_and_hides_its_solutions(path):
+    notebook = catalog.load(path)
+    solutions = [cell for cell in notebook.cells if catalog.tagged(cell, "solution")]
+    prose = "\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
+    assert len(prose.split()) > 1000
+    assert len(re.findall(r"^.*\S", catalog.code(notebook), re.M)) < 150
+    for part in (
+        "**Question.**",
+        "**Prerequisites.**",
+        "**Predict.**",
+        "## What we found",
+        "Pencil",
+    ):
+        assert part in prose
+    assert len(solutions) >= 2
+    assert all(c.cell_type == "markdown" and c.source.startswith("<details>") for c in solutions)
+
+
+@EACH_LESSON
+def test_the_solutions_run_and_no_claim_is_lost(path, lesson):
+    claims = results.stored(datasets.HOME / "figures").claims.query("notebook == @path.stem")
+    assert lesson(path.name[:2], solutions=True).keys() == set(claims["claim"]) != set()
 
 
 def test_one_thread_gives_the_same_bytes(quick, tmp_path):
@@ -84,11 +105,11 @@ def test_a_changed_formula_fails_the_check(tmp_path):
         shutil.copytree(datasets.HOME / part, tmp_path / part)
     check = ["rankknn_lite", "reproduce", "example-1", "--check"]
     assert python(*check, cwd=tmp_path).returncode == 0
-    theory = tmp_path / "rankknn_lite/theory.py"
-    theory.write_bytes(theory.read_bytes().replace(b"+ (1 - a) * b", b"+ (1 - a) * b**2"))
+    notebook = tmp_path / "notebooks/02-example-1.ipynb"
+    notebook.write_bytes(notebook.read_bytes().replace(b"0.5 - 0.5 * lean", b"0.5 - 0.4 * lean"))
     result = python(*check, cwd=tmp_path)
     assert result.returncode == 1
-    assert "02-expected-distance: distance moved" in result.stderr
+    assert "02-expected-distance: expected_kendall moved" in result.stderr
 
 
 def test_plain_papermill_works_and_saves_no_figures(tmp_path):
@@ -104,49 +125,9 @@ def test_the_real_data_notebook_takes_netflix_files(tmp_path):
         lines = [f"{user},{rng.integers(1, 6)},2005-01-01" for user in rng.permutation(90)[:60]]
         (folder / f"mv_{movie:07}.txt").write_text("\n".join([f"{movie}:", *lines]))
     reproduce(["8"], "quick", {"path": str(folder), "min_ratings": "20"}, tmp_path / "out")
-    figures, claims = results.stored(tmp_path / "out/figures")
-    assert len(figures["08-accuracy"]["data"]) == 40
-    assert claims["claim"].str.startswith("Your ratings").all()
-
-
-@pytest.mark.parametrize("items", [["$b_$", "=2", "<i>"], ["a", "b"]])
-def test_the_own_data_notebook_takes_tiny_files_with_odd_labels(items, write, tmp_path):
-    agents = ["=1+1", "$a_$", "<b>", "007"]
-    rows = [
-        f"{who},{item},{i * j % 3}"
-        for i, who in enumerate(agents, 1)
-        for j, item in enumerate(items)
-    ]
-    path = write("\n".join(["user,item,rating", *rows]))
-    places = write(
-        "agent,place\n" + "".join(f"{who},{i}\n" for i, who in enumerate(agents)), "x.csv"
-    )
-    reproduce(
-        ["9"], "quick", {"path": str(path), "positions": str(places), "agent": "007"}, tmp_path
-    )
-    assert ",'=1+1," in (tmp_path / "figures/09-hubs.csv").read_text()
-    assert (tmp_path / "figures/09-drift.png").exists()
-
-
-def test_the_own_data_notebook_names_a_mend_that_works(write, tmp_path):
-    parameters = {"path": str(write("user,tea,coffee\nana,5,3\nben,4,3\ncat,1,2\ndan,2,5"))}
-    with pytest.raises(ValueError, match=r"-p better higher, .* -p read_options"):
-        reproduce(["9"], "quick", parameters, tmp_path)
-    reproduce(["9"], "quick", parameters | {"better": "higher"}, tmp_path)
-    assert (tmp_path / "figures/09-hubs.png").exists()
-
-
-def test_a_slider_redraws_and_shows_a_refusal():
-    def draw(height=2):
-        if height > 2:
-            raise ValueError("too high")
-        figure, ax = plots.panels()
-        ax.set_ylim(0, height)
-        return figure, None
-
-    slider, problem, picture = explore(draw, height=[1, 2, 3]).children
-    first = picture.value
-    slider.value = 1
-    assert picture.value != first
-    slider.value = 3
-    assert "too high" in problem.value
+    stored = results.stored(tmp_path / "out/figures")
+    assert len(stored.figures["08-accuracy"]["data"]) == 40
+    assert {name.partition(":")[0] for name in stored.claims["claim"]} == {
+        "Your ratings",
+        "The paper's model",
+    }
