@@ -1,54 +1,78 @@
-"""Build site/ from the manual, the committed figures and the notebooks in output/notebooks."""
+"""Build site/ from the committed notebooks and figures, and the manual."""
 
-import re
 import shutil
 import sys
 from pathlib import Path
 
 import nbformat
-from claims_table import claims_table
 from sphinx.cmd.build import main as sphinx_build
+from website import frames, results
+from website.lesson import Lesson, raw
 
+from rankknn_lite.runner import reproduce
+from rankknn_lite.runner.check import figure_changes
 from rankknn_lite.runner.results import stored
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD, SITE = ROOT / "output/site-build", ROOT / "site"
-SOURCE = BUILD / "source"
-MANUAL = ["claims", "methods", "inputs", "performance", "teaching", "contributing"]
+MANUAL = [
+    "Overview <README>",
+    "docs/claims",
+    "docs/methods",
+    "docs/latent",
+    "docs/evaluation",
+    "docs/inputs",
+    "docs/running",
+    "docs/performance",
+    "docs/teaching",
+    "docs/contributing",
+    "docs/api",
+    "data/README",
+    "CHANGELOG",
+]
+LINKED = ["docs", "figures", "data", "benchmarks", "rankknn_lite", "tests"]  # by the manual
+FRONT_SLIDER = "temperature"  # of the first lesson
 
 
-def copy_notebook(name: str) -> str:
-    """Copy an executed notebook, with alt texts and its routine code folded. Return its title."""
-    notebook = nbformat.read(ROOT / "output/notebooks" / name, as_version=4)
-    notebook.metadata.pop("widgets", None)
-    notebook.cells = [c for c in notebook.cells if "injected-parameters" not in c.metadata.tags]
-    for cell in notebook.cells:
-        if "sliders" in cell.metadata.tags:
-            note = "*The sliders need a kernel: open this notebook with `make lab`.*"
-            cell.clear()
-            cell.update(nbformat.v4.new_markdown_cell(note))
-        elif "solution" in cell.metadata.tags:
-            cell.metadata.tags = ["hide-cell"]
-            cell.metadata.mystnb = {"code_prompt_show": "Solution", "code_prompt_hide": "Solution"}
-        elif re.match("def draw", cell.source) or "report.claim(" in cell.source:
-            cell.metadata.tags = ["hide-input"]
-        for output in cell.get("outputs", []):
-            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
-                cell.metadata.mystnb = {"image": {"alt": alt}}
-    nbformat.write(notebook, SOURCE / "notebooks" / name)
-    return notebook.cells[0].source.partition("\n")[0].removeprefix("# ")
+def copy_figures(root: Path, folder: Path) -> None:
+    """Copy the committed CSVs, and the PDFs of a run that agrees with them."""
+    committed, latest = stored(root / "figures"), root / "output/figures"
+
+    def outdated() -> set[str]:
+        made = stored(latest).figures
+        return {
+            entry["notebook"]
+            for name, entry in committed.figures.items()
+            if name not in made
+            or not (latest / f"{name}.pdf").exists()
+            or figure_changes(name, made[name], committed, latest, root / "figures")
+        }
+
+    if names := sorted(outdated()):
+        print("PDFs are not committed, so their notebooks run first.", file=sys.stderr)
+        reproduce(names, out=root / "output", home=root)
+    if names := sorted(outdated()):
+        sys.exit(f"figures/ is out of date for {', '.join(names)}: run `make reproduce`")
+    shutil.copy(root / "figures/claims.csv", folder)
+    for name in committed.figures:
+        shutil.copy(root / f"figures/{name}.csv", folder)
+        shutil.copy(latest / f"{name}.pdf", folder)
 
 
-def gallery(titles: dict[str, str]) -> str:
-    """Show every committed figure under its notebook."""
-    figures, lines = stored(ROOT / "figures").figures, ["# Gallery"]
-    for notebook, title in titles.items():
-        lines.append(f"## [{title}](notebooks/{notebook}.ipynb)")
-        for name, entry in figures.items():
-            if entry["notebook"] == notebook:
-                lines.append(f"![{entry['alt']}](figures/{name}.png){{.gallery}}")
-                lines.append(f"{entry['alt']} [Numbers](figures/{name}.csv).")
-    return "\n\n".join(lines)
+def convert_lessons(root: Path, files: Path) -> tuple[dict[str, Lesson], dict[str, dict]]:
+    """Return each notebook's page and the sliders' indexes, and put their pictures in `files`."""
+    notebooks, code = {}, {}
+    for path in sorted(root.glob("notebooks/*.ipynb")):
+        notebooks[path.stem] = notebook = nbformat.read(path, as_version=4)
+        if not any(cell.get("outputs") for cell in notebook.cells):
+            sys.exit(f"{path.name} has no outputs: run `make reproduce`")
+        code |= frames.programs(notebook, path.stem)
+        shutil.copy(path, files / "notebooks")
+    cache = root / "output/frames"
+    sliders = frames.render_all(code, cache)
+    for name in sliders:
+        shutil.copytree(cache / name, files / "frames" / name)
+    lessons = {name: Lesson(nb, name, sliders, files / "images") for name, nb in notebooks.items()}
+    return lessons, sliders
 
 
 def toctree(caption: str, pages: list[str]) -> str:
@@ -56,32 +80,50 @@ def toctree(caption: str, pages: list[str]) -> str:
     return f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n" + "\n".join(pages) + "\n```\n"
 
 
-def main() -> int:
-    """Lay the sources out as in the repository, so that its links work, and run Sphinx."""
-    for folder in (BUILD, SITE):
-        shutil.rmtree(folder, ignore_errors=True)
-    for part in ("docs", "figures", "data"):
-        shutil.copytree(ROOT / part, SOURCE / part)
-    for name in ("CHANGELOG.md", "LICENSE"):
-        shutil.copy(ROOT / name, SOURCE)
-    (SOURCE / "notebooks").mkdir()
-    titles = {p.stem: copy_notebook(p.name) for p in sorted(ROOT.glob("notebooks/*.ipynb"))}
-    index = (ROOT / "README.md").read_text("utf-8")
-    index += toctree("Notebooks", [f"notebooks/{name}" for name in titles])
-    index += toctree("Results", ["results", "gallery"])
-    more = ["docs/api", "data/README", "CHANGELOG"]
-    index += toctree("Manual", [*(f"docs/{page}" for page in MANUAL), *more])
-    pages = {
-        "index.md": re.sub(r"\(figures/claims\.csv\)", "(results.md)", index),
-        "results.md": "# Every claim\n\n" + claims_table(["paper", "reconstructed", "ours"]),
-        "gallery.md": gallery(titles),
+def pages(root: Path, lessons: dict[str, Lesson], sliders: dict[str, dict]) -> dict[str, str]:
+    """Return the text of each page that is not in the manual, by its path."""
+    figures, claims = stored(root / "figures")
+    claims = claims.fillna("")
+    story, alt = next(iter(sliders)), figures["00-story"]["alt"]
+    slider = frames.controls_html(sliders[story], f"frames/{story}", alt, only=FRONT_SLIDER)
+    front = (ROOT / "docs/website/front.md").read_text("utf-8")
+    front = front.replace("{{ slider }}", raw(slider))
+    front = front.replace("{{ headlines }}", results.headlines(claims, lessons))
+    front += toctree("Lessons", [f"notebooks/{name}" for name in lessons])
+    front += toctree("Results", ["results/claims", "results/figures"])
+    front += toctree("Manual", MANUAL)
+    readme = (root / "README.md").read_text("utf-8")
+    return {f"notebooks/{name}.ipynb": lesson.markdown for name, lesson in lessons.items()} | {
+        "index.md": front,
+        "README.md": results.with_evidence(readme, claims),
+        "results/claims.md": results.every_claim(claims, lessons),
+        "results/figures.md": results.gallery(figures, lessons),
     }
-    for name, text in pages.items():
-        (SOURCE / name).write_text(text, "utf-8")
-    options = ["-q", "-W", "--keep-going", "-c", ROOT / "docs", "-d", BUILD / "doctrees"]
-    status = sphinx_build([*map(str, [*options, SOURCE, BUILD / "html"])])
+
+
+def main(root: Path = ROOT) -> int:
+    """Lay the sources out as in the repository, so that its links work, and run Sphinx."""
+    build = root / "output/site-build"
+    source, site = build / "source", build / "html"
+    shutil.rmtree(build, ignore_errors=True)
+    for part in LINKED:
+        shutil.copytree(root / part, source / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("CHANGELOG.md", "CITATION.cff", "LICENSE"):
+        shutil.copy(root / name, source)
+    for part in ("figures", "images", "notebooks"):
+        (site / part).mkdir(parents=True)
+
+    lessons, sliders = convert_lessons(root, site)
+    copy_figures(root, site / "figures")
+    for name, text in pages(root, lessons, sliders).items():
+        (source / name).parent.mkdir(exist_ok=True)
+        (source / name).write_text(text, "utf-8")
+    options = ["-q", "-W", "--keep-going", "-c", ROOT / "docs", "-d", build / "doctrees"]
+    status = sphinx_build([*map(str, [*options, source, site])])
     if status == 0:
-        shutil.move(BUILD / "html", SITE)
+        shutil.rmtree(root / "site", ignore_errors=True)
+        shutil.move(site, root / "site")
+        print(f"Open {root / 'site/index.html'}")
     return status
 
 

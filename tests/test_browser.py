@@ -1,123 +1,294 @@
 """The sliders in real JupyterLab, and the built site, in headless Chromium.
 
-Screenshots go to output/screenshots. Redraw times are printed, never asserted.
+Screenshots go to output/screenshots.
 """
 
+import itertools
 import os
 import shutil
 import socket
 import subprocess
 import sys
-import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
+from urllib.parse import unquote
 
+import nbformat
+import pandas as pd
 import pytest
 
-from rankknn_lite.datasets import HOME
+from rankknn_lite._home import HOME
 
 pytestmark = pytest.mark.browser
-SHOTS = HOME / "output/screenshots"
+SITE, SHOTS = HOME / "site", HOME / "output/screenshots"
+FILES = SITE.as_uri() + "/"
+PAGES = [
+    path.relative_to(SITE).as_posix()
+    for path in sorted(set(SITE.rglob("*.html")) - set(SITE.glob("_*/**/*.html")))
+]
+LESSONS = {path.stem: nbformat.read(path, 4) for path in sorted(HOME.glob("notebooks/*.ipynb"))}
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 740}
 
 
-@pytest.fixture
-def page():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 1200, "height": 1000})
-        page.set_default_timeout(120_000)
-        yield page
+def tagged(notebook, tag):
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lab")
-    shutil.copytree(HOME / "notebooks", folder / "notebooks")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def served():
+    """The site in a subfolder of a server, as GitHub Pages has it."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            return super().translate_path(path.removeprefix("/project"))
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=SITE))
+    Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.server_port}/project/"
+    server.shutdown()
+
+
+@pytest.fixture
+def page(browser, served):
+    """A page that fails its test on a script error, a missing file or a request to elsewhere."""
+    page, faults = browser.new_page(viewport=DESKTOP), []
+
+    def refuse(route):
+        faults.append(f"request to {route.request.url}")
+        route.abort()
+
+    page.route(lambda url: not url.startswith((served, FILES)), refuse)
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("console", lambda note: note.type == "error" and faults.append(note.text))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def visit(page, url):
+    page.goto(url)
+    page.evaluate("async () => { await window.MathJax?.startup?.promise; }")
+
+
+def unfold(page):
+    page.evaluate("""async () => {
+        for (const details of document.querySelectorAll('details')) details.open = true;
+        for (const image of document.images) image.loading = 'eager';
+        await Promise.all([...document.images].map(image => image.decode()));
+    }""")
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_is_typeset_light_and_fits_a_phone(name, page, served):
+    visit(page, served + name)
+    unfold(page)
+    assert page.locator(".math").count() == page.locator(".math mjx-container").count()
+    assert page.locator("mjx-merror, mjx-mtext[style*=red], .problematic").count() == 0
+    assert page.locator("dl.property dt:text-is('Type')").count() == 0  # a colon in a summary
+    prose = page.evaluate("""() => {
+        const article = document.querySelector('article').cloneNode(true);
+        article.querySelectorAll('pre, code, .math, .result, dl.py').forEach(e => e.remove());
+        return article.textContent;
+    }""")
+    assert [mark for mark in ("$$", "\\frac", "```", "**", "](", "{{") if mark in prose] == []
+    alts = page.eval_on_selector_all("article img", "all => all.map(image => image.alt)")
+    assert all(" " in alt for alt in alts)
+    if name != "results/figures.html":  # which loads its pictures as the reader scrolls
+        sizes = page.evaluate("performance.getEntries().map(entry => entry.decodedBodySize ?? 0)")
+        assert sum(sizes) < 3e6
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_every_internal_link_has_its_file_and_anchor(page):
+    links, anchors = set(), {}
+    for name in PAGES:
+        page.goto(FILES + name)
+        links.update(page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)"))
+        anchors[name] = page.eval_on_selector_all("[id]", "all => all.map(e => e.id)")
+    internal = [link for link in links if link.startswith("file:")]
+    assert len(internal) > 100
+    for link in internal:
+        file, _, anchor = unquote(link.removeprefix(FILES)).partition("#")
+        assert link.startswith(FILES) and (SITE / file).is_file(), link
+        assert not anchor or anchor in anchors[file], link
+
+
+@pytest.mark.parametrize(
+    "name", ["index", *(f"notebooks/{n}" for n in LESSONS if tagged(LESSONS[n], "sliders"))]
+)
+def test_every_slider_changes_the_picture_without_a_server(name, page):
+    page.goto(f"{FILES}{name}.html")
+    assert page.locator("form.sliders").count()
+    for form in page.locator("form.sliders").all():
+        for slider in form.locator("input:visible").all():
+            pictures, start = set(), slider.input_value()
+            slider.press("Home")
+            for step in range(int(slider.get_attribute("max")) + 1):
+                assert slider.input_value() == str(step)
+                url = form.locator("img").evaluate("image => image.decode().then(() => image.src)")
+                pictures.add((SITE / url.removeprefix(FILES)).read_bytes())
+                slider.press("ArrowRight")
+            assert len(pictures) > 1, slider.get_attribute("name")
+            if form.get_attribute("data-one-at-a-time") is None:
+                slider.fill(start)
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_lesson_offers_its_files_and_folds_its_routine_code(name, page, served):
+    def download(link):
+        with page.expect_download() as started:
+            link.click()
+        return Path(started.value.path()).read_bytes()
+
+    visit(page, f"{served}notebooks/{name}.html")
+    notebook = download(page.get_by_text("Download this lesson"))
+    assert notebook == (HOME / f"notebooks/{name}.ipynb").read_bytes()
+    figures = sorted(HOME.glob(f"figures/{name[:2]}-*.csv"))
+    assert page.locator(".evidence").count() == len(figures)
+    first = page.locator(f"#figure-{figures[0].stem}")
+    assert download(first.get_by_text("CSV")) == figures[0].read_bytes()
+    assert download(first.get_by_text("PDF")).startswith(b"%PDF")
+    assert page.locator("details[open]").count() == 0
+    for tag, summary in [("solution", "Solution"), ("drawing", "Drawing code")]:
+        assert page.locator("summary", has_text=summary).count() == len(tagged(LESSONS[name], tag))
+
+
+def test_each_claim_links_to_its_section_and_figure(page, served):
+    claims = pd.read_csv(HOME / "figures/claims.csv", keep_default_na=False)
+    visit(page, served + "results/claims.html")
+    cards = page.eval_on_selector_all(
+        ".claim", "all => all.map(card => [...card.querySelectorAll('.links a')].map(a => a.href))"
+    )
+    for claim, (section, *figure) in zip(claims.itertuples(), cards, strict=True):
+        lesson = f"{served}notebooks/{claim.notebook}.html"
+        assert figure == ([f"{lesson}#figure-{claim.figure}"] if claim.figure else [])
+        page.goto(section)
+        text = page.locator(":target").evaluate("target => target.closest('section').innerText")
+        assert f"{claim.claim}: {claim.verdict}" in text.replace("’", "'")
+
+
+def test_a_headline_opens_with_its_figure_in_view(page, served):
+    page.set_viewport_size(PHONE)
+    visit(page, served + "index.html")
+    page.locator(".claim a", has_text="Figure").first.click()
+    page.wait_for_selector(".math mjx-container")
+    page.wait_for_function("""() => {
+        const box = document.querySelector(':target img').getBoundingClientRect();
+        return box.top >= 0 && box.bottom <= innerHeight;
+    }""")
+
+
+@pytest.mark.parametrize("from_files", [False, True])
+def test_the_search_finds_functions_and_lessons(from_files, page, served):
+    def search(query):
+        page.goto((FILES if from_files else served) + "index.html")
+        page.locator("input[name=q]").fill(query)
+        page.keyboard.press("Enter")
+        page.get_by_text("Search finished").wait_for()
+        return page.locator("ul.search a")
+
+    assert "Lemma 2" in "".join(search("lemma").all_inner_texts())
+    search("rk.fit").first.click()
+    page.wait_for_url("**/api.html#rankknn_lite.fit")
+    page.wait_for_selector(".highlighted")
+    assert "Returns" in page.locator(":target + dd").text_content()
+
+
+def test_marking_the_words_searched_for_breaks_no_icon_or_formula(page, served):
+    visit(page, served + "notebooks/01-model.html?highlight=dark+frac+agent")
+    page.wait_for_selector("article .highlighted")
+    assert page.locator(".math").count() == page.locator(".math mjx-container").count() > 0
+
+
+def test_the_front_page_follows_the_readers_theme(page):
+    for (name, size), theme in itertools.product(
+        {"desktop": DESKTOP, "phone": PHONE}.items(), ["light", "dark"]
+    ):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=theme)
+        visit(page, FILES + "index.html")
+        background = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert (background == "rgb(255, 255, 255)") == (theme == "light")
+        page.screenshot(path=SHOTS / f"site-{name}-{theme}.png", full_page=True)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """JupyterLab in a folder with the first lesson, without its outputs."""
+    notebook = nbformat.read(HOME / "notebooks/00-start-here.ipynb", 4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = []
+    nbformat.write(notebook, tmp_path / "lesson.ipynb")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = [
-        "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}",
-        "--IdentityProvider.token=test", "--expose-app-in-browser", "--LabApp.news_url=",
-        "--LabApp.extension_manager=readonly",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]  # fmt: skip
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+    command += ["--ip=127.0.0.1", f"--port={port}", "--IdentityProvider.token=test"]
+    command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+    command += ["--LabApp.news_url="]
+    command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    folders = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"], str(tmp_path))
     server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", *options], cwd=folder / "notebooks", text=True,
-        env=os.environ | {"JUPYTER_CONFIG_DIR": str(folder)}, stderr=subprocess.PIPE,
-    )  # fmt: skip
+        command, cwd=tmp_path, env=os.environ | folders, stderr=subprocess.PIPE, text=True
+    )
     next(line for line in server.stderr if "is running at" in line)
     Thread(target=server.stderr.read, daemon=True).start()
-    yield f"http://127.0.0.1:{port}"
+    yield f"http://127.0.0.1:{port}/doc/tree/lesson.ipynb?token=test"
     server.terminate()
     server.wait()
 
 
-@pytest.mark.parametrize(
-    "name", ["00-start-here", "02-example-1", "03-lemma-2", "04-concentration"]
-)
-def test_every_slider_redraws_at_both_ends(name, lab, page):
-    page.goto(f"{lab}/doc/tree/{name}.ipynb?token=test")
-    kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-    page.wait_for_function(f"{kernel}?.status === 'idle'")
+def test_sliders_redraw_in_jupyterlab_and_leave_a_still_when_reopened(lab, browser):
+    page = browser.new_page(viewport=DESKTOP)
+    page.set_default_timeout(120_000)
+    panel = "window.jupyterapp?.shell.currentWidget"
+
+    def open_lesson():
+        page.goto(lab)
+        page.wait_for_function(f"{panel}?.sessionContext?.session?.kernel?.status === 'idle'")
+
+    def scroll_to_sliders():
+        page.evaluate(f"""() => {{
+            const notebook = {panel}.content;
+            const sliders = cell => cell.model.getMetadata('tags')?.[0] === 'sliders';
+            return notebook.scrollToItem(notebook.widgets.findIndex(sliders), 'start');
+        }}""")
+
+    open_lesson()
     assert page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-    page.evaluate("""() => {
-        const notebook = jupyterapp.shell.currentWidget.content;
-        const sliders = cell => cell.model.getMetadata('tags')?.[0] === 'sliders';
-        return notebook.scrollToItem(notebook.widgets.findIndex(sliders), 'start');
-    }""")
-    picture = page.locator("img.widget-image")
-    picture.scroll_into_view_if_needed()
-    times = []
-    for number, handle in enumerate(page.locator(".noUi-handle").all()):
-        # Stepping back leaves the sliders apart: two items on one spot draw the same at any noise.
-        for key in ["Home", "End"] + ["ArrowLeft"] * (number == 1):
-            before, position = picture.get_attribute("src"), handle.get_attribute("aria-valuenow")
-            start = time.perf_counter()
-            handle.press(key)
-            if handle.get_attribute("aria-valuenow") != position:
-                changed = "old => document.querySelector('img.widget-image').src !== old"
-                page.wait_for_function(changed, arg=before, timeout=30_000)
-                times.append(time.perf_counter() - start)
-    assert len(times) >= 4
-    print(f"\n{name}: {len(times)} redraws, the slowest in {max(times):.2f} s")
-    page.screenshot(path=SHOTS / f"lab-{name}.png")
+    scroll_to_sliders()
+    for handle in range(2):
+        before = page.locator("img.widget-image").get_attribute("src")
+        page.locator(".noUi-handle").nth(handle).press("Home")
+        changed = "old => document.querySelector('img.widget-image').src !== old"
+        page.wait_for_function(changed, arg=before)
+    assert page.locator("img.still").is_hidden()
+    page.screenshot(path=SHOTS / "lab-live.png")
 
-
-def test_the_site_has_typeset_formulas_working_links_and_alt_texts(page):
-    site = HOME / "site"
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site))
-    Thread(target=server.serve_forever, daemon=True).start()
-    base, outside, links, formulas = f"http://127.0.0.1:{server.server_port}/", [], set(), 0
-    page.route(
-        lambda url: not url.startswith(base), lambda r: (outside.append(r.request.url), r.abort())
-    )
-    for path in sorted(set(site.rglob("*.html")) - set(site.glob("_*/**/*.html"))):
-        page.goto(base + path.relative_to(site).as_posix())
-        if count := page.locator(".math").count():
-            page.wait_for_function(
-                f"document.querySelectorAll('.math mjx-container').length == {count}"
-            )
-            formulas += count
-        assert page.locator("mjx-merror, [data-mjx-error]").count() == 0, path
-        images = page.eval_on_selector_all(
-            "article img", "all => all.map(i => [i.alt, i.naturalWidth])"
-        )
-        assert all(" " in alt and width for alt, width in images), path
-        links.update(page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)"))
-        page.screenshot(path=SHOTS / f"site-{path.stem}.png", full_page=True)
-    server.shutdown()
-    assert outside == []
-    assert formulas > 100
-    for link in (link for link in links if link.startswith(base)):
-        file, _, anchor = link.removeprefix(base).partition("#")
-        assert (site / file).exists(), link
-        assert not anchor or f'id="{anchor}"' in (site / file).read_text("utf-8"), link
+    page.evaluate(f"{panel}.sessionContext.shutdown()")
+    page.evaluate(f"{panel}.context.save()")
+    open_lesson()
+    scroll_to_sliders()
+    error = page.get_by_text("model not found")
+    error.wait_for(state="attached")
+    assert error.is_hidden()
+    assert page.locator("img.still").is_visible()
+    page.locator("img.still").scroll_into_view_if_needed()
+    page.screenshot(path=SHOTS / "lab-reopened.png")

@@ -1,0 +1,1 @@
+"""The parts of the website. `build_site.py` puts them together."""
