@@ -1,19 +1,22 @@
 # Needs Python 3.11+ and make. Each target first installs its pinned packages into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-LIBRARY := $(shell find rankknn_lite -name '*.py')
-EXECUTED := $(patsubst %,output/%,$(wildcard notebooks/*.ipynb))
 
-.PHONY: reproduce quick check lab test lint browser-test install-test site bench bench-latent lock
+.PHONY: reproduce quick check seeds lab test lint browser-test install-test site bench bench-latent \
+	bench-versus lock
 
-reproduce: .venv/.base  # run every notebook and update figures/
+reproduce: .venv/.base  # run every notebook and update figures/, the outputs and the README
 	$(BIN)/rankknn reproduce
+	$(BIN)/python docs/claims_table.py
 
 quick: .venv/.base  # small simulations, into output/quick/
 	$(BIN)/rankknn reproduce --profile quick
 
-check: .venv/.base  # fail if a number or verdict differs from figures/
+check: .venv/.base  # fail if a number, verdict or output differs from the committed one
 	$(BIN)/rankknn reproduce --check --out output
+
+seeds: .venv/.base  # fail if a verdict changes with the seed; ARGS="3 7 --seeds 1 2" runs a part
+	$(BIN)/python benchmarks/seeds.py $(ARGS)
 
 lab: .venv/.base
 	$(BIN)/jupyter lab notebooks/00-start-here.ipynb $(LAB_OPTIONS)
@@ -32,23 +35,23 @@ install-test: .venv/.with-test  # install a wheel, and the last commit, into new
 browser-test: .venv/.with-test .venv/.with-browser site  # needs chromium on PATH
 	$(BIN)/pytest -m browser -s
 
-site: .venv/.with-site $(EXECUTED)
+site: .venv/.with-site
 	$(BIN)/python docs/build_site.py
 
 bench: .venv/.with-bench
 	$(BIN)/python benchmarks/distances.py
 	$(BIN)/python benchmarks/scale.py
 
-bench-latent: .venv/.with-bench  # FILES may name wide tables of ratings to add
-	$(BIN)/python benchmarks/latent.py $(FILES)
+bench-latent: .venv/.with-bench  # for ARGS, see benchmarks/latent.py --help
+	$(BIN)/python benchmarks/latent.py $(ARGS)
+
+bench-versus: .venv/.base  # OTHER is another checkout
+	$(BIN)/python benchmarks/versus.py $(OTHER) $(ARGS)
 
 lock: .venv/.base
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \
 		--no-header --no-annotate pyproject.toml -o constraints.txt
-
-output/notebooks/%.ipynb: notebooks/%.ipynb $(LIBRARY) | .venv/.base
-	$(BIN)/rankknn reproduce $* --out output
 
 .venv/.base: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11+ is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'

@@ -1,8 +1,10 @@
 """Time the distance kernels beside their peers, and check that the results agree.
 
-Everything is warm and on one thread. Our times include preparation and cover all pairs; peers are
-timed on a sample of pairs and scaled up. Ours and the peer alternate, and each keeps its best
-round, because a shared machine changes speed from one second to the next.
+Usage: python benchmarks/distances.py [kendall] [anchors] [threads]
+
+All is warm and, but for `threads`, CPU time on one thread. Our times include preparation and
+cover all pairs; peers are timed on a sample of pairs and scaled up. Ours and the peer alternate,
+and each keeps its best round, because a shared machine changes speed from one second to the next.
 """
 
 import time
@@ -18,30 +20,31 @@ from hyper_corr import kendalltau_noties, kendalltau_ties
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import kendalltau
 from threadpoolctl import threadpool_limits
-from workloads import ratings, surprise_trainset
+from workloads import chosen_parts, ratings, surprise_trainset
 
 import rankknn_lite as rk
 
 
-def race(*runs: Callable[[], Any], rounds: int = 3) -> list[tuple[float, Any]]:
+def race(
+    *runs: Callable[[], Any], rounds: int = 3, clock: Callable = time.process_time
+) -> list[tuple[float, Any]]:
     """Return the best time and the result of each function. The first round also warms up."""
     best = [(np.inf, None)] * len(runs)
     for _ in range(rounds):
         for index, run in enumerate(runs):
-            start = time.perf_counter()
+            best[index] = best[index][0], None  # frees the last result's memory for this round
+            start = clock()
             result = run()
-            best[index] = (min(best[index][0], time.perf_counter() - start), result)
+            best[index] = (min(best[index][0], clock() - start), result)
+            del result
     return best
 
 
-def line(
-    workload: str, ours: float, peer: str, theirs: float, target: float, **more: float
-) -> dict:
-    """Describe one comparison, and print it."""
-    row = {"workload": workload, "ours (s)": ours, "peer": peer, "peer (s)": theirs}
-    row |= {"ratio": theirs / ours, "target": target, "met": theirs / ours >= target, **more}
-    print(f"{workload}: {theirs / ours:.1f}x {peer}", flush=True)
-    return row
+def report(workload: str, ours: float, peer: str, theirs: float, **more: float) -> None:
+    """Print one comparison."""
+    others = "".join(f", {name} {seconds:,.0f} s" for name, seconds in more.items())
+    ratio = f"{theirs / ours:.2f}x"
+    print(f"{workload}: {ours:.3g} s, {peer} {theirs:.3g} s ({ratio}){others}", flush=True)
 
 
 @numba.njit
@@ -63,7 +66,7 @@ def untied_share(levels: np.ndarray) -> float:
     return 1 - (counts @ (counts - 1)) / (len(levels) * (len(levels) - 1))
 
 
-def kendall_line(workload: str, rankings: rk.Rankings, target: float, sample: int) -> dict:
+def kendall_line(workload: str, rankings: rk.Rankings, sample: int) -> None:
     """Compare all-pairs Kendall distances with hyper-corr, scipy and pandas."""
     n = len(rankings)
     all_pairs = n * (n - 1) / 2
@@ -91,13 +94,13 @@ def kendall_line(workload: str, rankings: rk.Rankings, target: float, sample: in
     if not tied:
         np.testing.assert_allclose(1 - 2 * distances[:20, :20], frame, atol=1e-9)
     others = {
-        "scipy (s)": scipy / 200 * len(pairs) / sample * all_pairs,
-        "pandas (s)": pandas / 190 * all_pairs,
+        "scipy": scipy / 200 * len(pairs) / sample * all_pairs,
+        "pandas": pandas / 190 * all_pairs,
     }
-    return line(workload, ours, "hyper-corr", hyper / sample * all_pairs, target, **others)
+    report(workload, ours, "hyper-corr", hyper / sample * all_pairs, **others)
 
 
-def anchor_lines(n: int = 5000, sample: int = 1000) -> list[dict]:
+def anchor_lines(n: int = 5000, sample: int = 1000) -> None:
     """Compare anchor distances with scipy, and with numpy where features are missing."""
     all_pairs = n * (n - 1) / 2
     full = rk.kendall_distances(rk.simulate(n, 100, rng=0).rankings)
@@ -106,7 +109,7 @@ def anchor_lines(n: int = 5000, sample: int = 1000) -> list[dict]:
     )
     without_selves = (squareform(sums) - 2 * full[:sample, :sample]) / (n - 2)
     np.testing.assert_allclose(distances[:sample, :sample], without_selves, atol=1e-6)
-    rows = [line(f"anchors, n = {n}", ours, "scipy pdist", theirs / len(sums) * all_pairs, 6)]
+    report(f"anchors, n = {n}", ours, "scipy pdist", theirs / len(sums) * all_pairs)
 
     gappy = rk.kendall_distances(rk.simulate(n, 100, p=0.15, rng=0).rankings)
     np.fill_diagonal(gappy, np.nan)
@@ -115,58 +118,67 @@ def anchor_lines(n: int = 5000, sample: int = 1000) -> list[dict]:
         lambda: [np.nanmean(np.abs(gappy - row), axis=1) for row in gappy[:4]],
     )
     np.testing.assert_allclose(distances[:4], means, atol=1e-6)
-    return [*rows, line("the same with NaN", ours, "numpy", theirs / (4 * n) * all_pairs, 50)]
+    report("the same with NaN", ours, "numpy", theirs / (4 * n) * all_pairs)
 
 
-def surprise_line(rankings: rk.Rankings) -> dict:
+def surprise_line(rankings: rk.Rankings) -> None:
     """Compare both of our matrices with Surprise's one."""
+    rk.anchor_distances(rk.kendall_distances(rankings.take(slice(600))))  # warm up
     peer = surprise.KNNBasic(sim_options={"name": "cosine"}, verbose=False)
     peer.trainset = surprise_trainset(rankings)
     (ours, _), (theirs, _) = race(
         lambda: rk.anchor_distances(rk.kendall_distances(rankings)),
         peer.compute_similarities,
-        rounds=2,
+        rounds=1,
     )
-    return line("1M ratings, Kendall plus anchors", ours, "Surprise cosine", theirs, 1)
+    report("1M ratings, Kendall plus anchors", ours, "Surprise cosine", theirs)
 
 
-def thread_line(workload: str, run: Callable[[], np.ndarray]) -> dict:
+def thread_line(workload: str, run: Callable[[], np.ndarray]) -> None:
     """Compare two threads with one."""
 
     def on(threads: int) -> np.ndarray:
-        numba.set_num_threads(threads)
+        numba.config.NUMBA_NUM_THREADS = threads
         return run()
 
-    (two, first), (one, second) = race(partial(on, 2), partial(on, 1))
+    (two, first), (one, second) = race(
+        partial(on, 2), partial(on, 1), rounds=3, clock=time.perf_counter
+    )
     np.testing.assert_array_equal(first, second)
-    return line(f"two threads, {workload}", two, "one thread", one, 1.7)
+    report(f"two threads, {workload}", two, "one thread", one)
 
 
-def main() -> None:
-    """Print the table."""
-    numba.set_num_threads(1)
-    threadpool_limits(1)
-    rows = []
-    for n, m, p, target, sample in [
-        (1200, 6000, 1.0, 15, 2000),
-        (1200, 6000, 0.3, 8, 5000),
-        (1200, 6000, 0.1, 5, 10000),
-        (5000, 100, 1.0, 50, 20000),
-        (5000, 10, 1.0, 15, 50000),
+def kendall() -> None:
+    """Time Kendall matrices of long, short and tied rankings."""
+    for n, m, p, sample in [
+        (1200, 6000, 1.0, 2000),
+        (1200, 6000, 0.3, 5000),
+        (1200, 6000, 0.1, 10000),
+        (5000, 100, 1.0, 20000),
+        (5000, 10, 1.0, 50000),
     ]:
         rankings = rk.simulate(n, m, p=p, rng=0).rankings
-        rows.append(kendall_line(f"n = {n}, m = {m}, p = {p:g}", rankings, target, sample))
-    for levels, target in [(5, 20), (10, 10)]:
-        rankings = ratings(levels=levels)
-        rows.append(kendall_line(f"1M ratings, {levels} levels", rankings, target, 20000))
-    rows += [*anchor_lines(), surprise_line(ratings())]
-    if numba.config.NUMBA_NUM_THREADS > 1:
-        long = rk.simulate(1200, 6000, p=0.3, rng=0).rankings
-        features = rk.kendall_distances(rk.simulate(5000, 100, rng=0).rankings)
-        rows.append(thread_line("Kendall, p = 0.3", partial(rk.kendall_distances, long)))
-        rows.append(thread_line("anchors", partial(rk.anchor_distances, features)))
-    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format, na_rep=""))
+        kendall_line(f"n = {n}, m = {m}, p = {p:g}", rankings, sample)
+    for levels in (5, 10):
+        kendall_line(f"1M ratings, {levels} levels", ratings(levels=levels), 20000)
+
+
+def anchors() -> None:
+    """Time anchor distances."""
+    anchor_lines()
+    surprise_line(ratings())
+
+
+def threads() -> None:
+    """Time two threads against one by the wall clock, which needs two idle cores."""
+    long = rk.simulate(1200, 6000, p=0.3, rng=0).rankings
+    features = rk.kendall_distances(rk.simulate(5000, 100, rng=0).rankings)
+    thread_line("Kendall, p = 0.3", partial(rk.kendall_distances, long))
+    thread_line("anchors", partial(rk.anchor_distances, features))
 
 
 if __name__ == "__main__":
-    main()
+    threadpool_limits(1)
+    for part in chosen_parts([kendall, anchors, threads]):
+        numba.config.NUMBA_NUM_THREADS = 1
+        part()

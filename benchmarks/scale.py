@@ -1,6 +1,10 @@
-"""Measure time and peak memory at large sizes, each in a process of its own, on all threads."""
+"""Measure CPU time on one thread, and peak memory, with each workload in a process of its own.
+
+Usage: python benchmarks/scale.py [items] [agents] [calls] [latent] [files] [sampling]
+"""
 
 import multiprocessing
+import os
 import resource
 import sys
 import tempfile
@@ -13,7 +17,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from workloads import ratings
+from workloads import ONE_THREAD, chosen_parts, ratings
 
 import rankknn_lite as rk
 from rankknn_lite import experiments
@@ -21,15 +25,27 @@ from rankknn_lite import experiments
 
 def neighbors(n: int, m: int, method: str, agents: Any = None, **options: Any) -> Callable:
     """Prepare to find ten neighbours."""
-    rk.fit(rk.simulate(300, m, rng=0).rankings.take(slice(20)), method, **options).neighbors()
+    rk.fit(rk.simulate(150, m, rng=0).rankings, method, **options).neighbors()
     rankings = rk.simulate(n, m, rng=0).rankings
     return lambda: rk.fit(rankings, method, **options).neighbors(10, agents)
 
 
-def latent(millions: float) -> Callable:
+def latent_fit(millions: float) -> Callable:
     """Prepare to fit the default method, with selection, and to predict for one agent."""
     rankings = ratings(int(6000 * millions), size=int(1e6 * millions))
     return lambda: rk.fit(rankings).scores([0])
+
+
+def completing(rule: str) -> Callable:
+    """Prepare to complete one agent's order of 2,000 items."""
+    model = rk.fit(rk.simulate(500, 2000, p=0.5, rng=0).rankings, "kt", k=20)
+    model.complete(0, rule="vote")
+    return partial(model.complete, 1, rule=rule)
+
+
+def simulating() -> Callable:
+    """Prepare to simulate the largest population of the notebooks."""
+    return partial(rk.simulate, 1200, 6000, rng=0)
 
 
 def reading(path: Path) -> Callable:
@@ -55,20 +71,20 @@ def write_ratings(folder: Path, size: int) -> list[Path]:
 
 def timed(prepare: Callable[[], Callable]) -> tuple[float, float]:
     """Return the seconds of the prepared work, and the whole process's peak in GB."""
-    work, start = prepare(), time.perf_counter()
+    work, start = prepare(), time.process_time()
     work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return time.perf_counter() - start, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return time.process_time() - start, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def measure(name: str, prepare: Callable, *arguments: Any, **options: Any) -> None:
     """Print one measurement."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         seconds, peak = pool.submit(timed, partial(prepare, *arguments, **options)).result()
-    print(f"{name:<58} {seconds:7.1f} s {peak:6.2f} GB", flush=True)
+    print(f"{name:<58} {seconds:7.2f} s {peak:6.2f} GB", flush=True)
 
 
-def sampling_loss() -> None:
+def sampling() -> None:
     """Print what sampled anchors lose against all anchors."""
     rows = []
     for m, seed in np.ndindex(2, 3):
@@ -83,24 +99,44 @@ def sampling_loss() -> None:
     print(table.groupby(["m", "anchors"]).mean().round(4))
 
 
-def main(millions: int = 10) -> None:
-    """Run everything, reading files of so many million ratings."""
-    measure(
-        "anchor, n = 50,000, m = 100, 512 anchors", neighbors, 50_000, 100, "anchor", anchors=512
-    )
-    measure("the same for one agent", neighbors, 50_000, 100, "anchor", [0], anchors=512)
-    measure("the same for one agent, all anchors", neighbors, 50_000, 100, "anchor", [0])
-    measure("kt, n = 50,000, m = 100", neighbors, 50_000, 100, "kt")
-    measure("the same for one agent", neighbors, 50_000, 100, "kt", [0])
+def items() -> None:
+    """Find everyone's neighbours among long rankings."""
     for n, m in [(500, 2000), (5000, 2000), (500, 20_000), (1200, 6000)]:
         measure(f"anchor, n = {n:,}, m = {m:,}", neighbors, n, m, "anchor")
+
+
+def agents() -> None:
+    """Find neighbours among 50,000 agents who rank 100 items."""
+    crowd = neighbors, 50_000, 100
+    measure("anchor, n = 50,000, m = 100, 512 anchors", *crowd, "anchor", anchors=512)
+    measure("the same for one agent", *crowd, "anchor", [0], anchors=512)
+    measure("the same for one agent, all anchors", *crowd, "anchor", [0])
+    measure("kt, n = 50,000, m = 100", *crowd, "kt")
+    measure("the same for one agent", *crowd, "kt", [0])
+
+
+def calls() -> None:
+    """Simulate, and complete an order by each rule."""
+    measure("simulate, n = 1,200, m = 6,000", simulating)
+    for rule in ("score", "vote", "multirank"):
+        measure(f"complete by {rule}, n = 500, m = 2,000, p = 0.5", completing, rule)
+
+
+def latent() -> None:
+    """Fit the default method to many ratings."""
     for size in (0.25, 1, 2):
-        measure(f"latent, {size} million ratings", latent, size)
+        measure(f"latent, {size} million ratings", latent_fit, size)
+
+
+def files() -> None:
+    """Read ten million ratings in each format."""
     with tempfile.TemporaryDirectory() as folder:
-        for path in write_ratings(Path(folder), millions * 10**6):
-            measure(f"read {millions} million ratings from {path.name}", reading, path)
-    sampling_loss()
+        for path in write_ratings(Path(folder), 10**7):
+            measure(f"read ten million ratings from {path.name}", reading, path)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    os.environ |= ONE_THREAD  # for the processes that measure
+    # A child's peak memory starts from its parent's, so `sampling`, which runs here, comes last.
+    for part in chosen_parts([items, agents, calls, latent, files, sampling]):
+        part()

@@ -1,11 +1,26 @@
-"""Inputs that several benchmarks share."""
+"""What several benchmarks share."""
 
+import argparse
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import rankknn_lite as rk
+
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("NUMBA", "OMP", "OPENBLAS", "MKL")}
+
+
+def chosen_parts(parts: list[Callable], names: list[str] | None = None) -> list[Callable]:
+    """Return the parts that `names` or else the command line names; all, if none is named."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(by_name)}; the default is all")
+    names = parser.parse_args(names).parts or list(by_name)
+    if unknown := [name for name in names if name not in by_name]:
+        parser.error(f"{unknown[0]} is not one of {', '.join(by_name)}")
+    return [part for part in parts if part.__name__ in names]
 
 
 def ratings(
