@@ -12,9 +12,10 @@ from rankknn_lite.rankings import Rankings
 
 _TASK_NS = 35e6  # short enough to share out evenly, and to stop on Ctrl-C
 _TILES = 128, 512  # fewer agents do not repay preparing a tile, and more overflow the cache
+_BITS_TILE = 288  # no power of two, whose rows would compete for the same places in the cache
 _PACKED_BYTES = 512e6  # the most that `bits` may hold
-_WORD_NS = 0.08 if "+avx512vpopcntdq" in CPU_FEATURES else 0.35  # in `bits`, per 64 pairs of items
-_ROW_NS = 12  # in `network`, per item, for all lanes together
+_WORD_NS = 0.07 if "+avx512vpopcntdq" in CPU_FEATURES else 0.35  # in `bits`, per 64 pairs of items
+_ROW_NS = 11  # in `network`, per item, for all lanes together
 
 
 def choose(a: Rankings, b: Rankings) -> tuple[ModuleType, int]:
@@ -32,12 +33,12 @@ def choose(a: Rankings, b: Rankings) -> tuple[ModuleType, int]:
         tally: 3 + 0.6 * shared + 0.2 * cells,
         bits: 2 + _WORD_NS * words / (1 if tied or shared < m else 2),
     }
-    preparation = {network: 2 * b.size, tally: 3 * b.size, bits: 6 * words * (len(a) + len(b))}
+    preparation = {network: 2 * b.size, tally: 3 * b.size, bits: 2 * words * (len(a) + len(b))}
     if 16 * words * (len(a) + len(b)) > _PACKED_BYTES:
         del per_pair[bits]
     best = min(per_pair, key=lambda design: per_pair[design] * pairs + preparation[design])
     tile = np.clip(np.sqrt(_TASK_NS / per_pair[best]), *_TILES)
-    return best, _TILES[0] if best is bits else int(tile) // 32 * 32
+    return best, _BITS_TILE if best is bits else int(tile) // 32 * 32
 
 
 def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
