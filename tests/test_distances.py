@@ -4,7 +4,7 @@ import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.stats import kendalltau
 
 import rankknn_lite as rk
@@ -83,12 +83,33 @@ def test_long_rankings_match_scipy_and_do_not_overflow(m, monkeypatch):
     table = np.vstack([np.arange(m), -np.arange(m), *rows])
     expected = squareform(pdist(table, scipy_distance))
     rankings = rk.Rankings.from_scores(table)
-    for agents in (slice(5), slice(None)):  # without ties, and with them
+    for agents in (slice(3), slice(5), slice(None)):  # complete, then with gaps, then with ties
         distances = rk.kendall_distances(rankings.take(agents))
         np.testing.assert_allclose(distances, expected[agents, agents], atol=1e-12)
     short = rankings.take([4])
     np.testing.assert_allclose(kendall.kendall_block(short, rankings)[0][0], expected[4])
     np.testing.assert_allclose(kendall.kendall_block(rankings, short)[0][:, 0], expected[4])
+
+
+@given(
+    m=st.integers(120, 1400),
+    shares=st.lists(st.sampled_from([0.02, 0.3, 0.5, 0.7, 1]), min_size=2, max_size=5),
+    levels=st.sampled_from([None, 9]),
+)
+def test_gaps_are_cut_off_wherever_the_pieces_end(m, shares, levels, monkeypatch):
+    monkeypatch.setattr(kendall, "choose", lambda a, b: (network, 8))
+    table = np.vstack([oracles.random_table(1, m, levels, p, s) for s, p in enumerate(shares)])
+    table[:, :3] = [1, 2, 3]  # so that scipy has a strict pair for everyone
+    distances = rk.kendall_distances(rk.Rankings.from_scores(table))
+    np.testing.assert_allclose(distances, squareform(pdist(table, scipy_distance)), atol=1e-12)
+
+
+@pytest.mark.parametrize("m", [256, 257, 264, 511, 512, 520, 777])
+def test_tied_agents_against_complete_strict_ones(m, monkeypatch):
+    monkeypatch.setattr(kendall, "choose", lambda a, b: (network, 8))
+    tied, strict = oracles.random_table(3, m, 6, 1), oracles.random_table(3, m, None, 1)
+    distances, _ = kendall.kendall_block(*map(rk.Rankings.from_scores, (tied, strict)))
+    np.testing.assert_allclose(distances, cdist(tied, strict, scipy_distance), atol=1e-12)
 
 
 @given(table=oracles.tables, k=st.sampled_from([0, 1, 3, 40]), seed=st.integers(0, 9))

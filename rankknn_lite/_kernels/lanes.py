@@ -6,13 +6,15 @@ Numba does not notice edits to this file, so clear `__pycache__` after one.
 """
 
 from collections.abc import Callable
-from itertools import combinations
+from functools import reduce
+from itertools import accumulate
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core.cgutils import alloca_once_value as _variable
 from numba.core.cgutils import for_range_slice as _loop
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 from rankknn_lite._kernels.runtime import CPU_FEATURES
@@ -20,17 +22,17 @@ from rankknn_lite._kernels.runtime import CPU_FEATURES
 LANES = 32 if "+avx512bw" in CPU_FEATURES else 16  # so that eight rows fit in the registers
 PIECE = 256  # rows per step: they stay in the cache, and their positions add up within 16 bits
 
-_INT = ir.IntType(64)
+_INT, _MASK = ir.IntType(64), ir.IntType(LANES)
 _THREE_STAGES = [(i, i + gap) for gap in (4, 2, 1) for i in range(8) if not i & gap]
 _SORT_FOUR = [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)]
 _MERGE_FOURS = [(0, 4), (1, 5), (2, 6), (3, 7), (2, 4), (3, 5), (1, 2), (3, 4), (5, 6)]
 _SORT_EIGHT = _SORT_FOUR + [(i + 4, j + 4) for i, j in _SORT_FOUR] + _MERGE_FOURS
 
 
-def _step(write: Callable[..., None]) -> Any:
+def _step(write: Callable[..., Any]) -> Any:
     """Let kernels call a function that writes instructions; an array arrives as its address."""
 
-    def generate(context: Any, code: Any, signature: Any, packed: Any) -> None:
+    def generate(context: Any, code: Any, signature: Any, packed: Any) -> Any:
         arguments = []
         for i, kind in enumerate(signature.args[0]):
             value = code.extract_value(packed[0], i)
@@ -38,9 +40,9 @@ def _step(write: Callable[..., None]) -> Any:
                 arguments.append(context.make_array(kind)(context, code, value).data)
             else:
                 arguments.append(context.cast(code, value, kind, numba.int64))
-        write(code, *arguments)
+        return write(code, *arguments) or _INT(0)
 
-    return intrinsic(lambda _, *kinds: (numba.void(numba.types.StarArgTuple(kinds)), generate))
+    return intrinsic(lambda _, *kinds: (numba.int64(numba.types.StarArgTuple(kinds)), generate))
 
 
 def _row(code: Any, table: Any, *offsets: Any) -> Any:
@@ -61,6 +63,17 @@ def _add(code: Any, address: Any, value: Any) -> None:
     code.store(code.add(code.load(address), code.zext(value, address.type.pointee)), address)
 
 
+def _add_all(code: Any, address: Any, values: list) -> None:
+    """Add the sum of `values` in one step, so that a loop's rounds hardly wait for each other.
+
+    Nothing overflows. The addition is the saturating kind only because LLVM never regroups that.
+    """
+    kind = values[0].type
+    name = f"llvm.uadd.sat.v{LANES}i{kind.element.width}"
+    add = get_or_insert_function(code.module, ir.FunctionType(kind, [kind, kind]), name)
+    code.store(code.call(add, [code.load(address), reduce(code.add, values)]), address)
+
+
 def _order(code: Any, rows: list, pairs: list[tuple[int, int]]) -> None:
     """For each pair of rows in turn, put the smaller value of every lane in the first."""
     for i, j in pairs:
@@ -71,12 +84,9 @@ def _order(code: Any, rows: list, pairs: list[tuple[int, int]]) -> None:
 
 def _tally(code: Any, flags: list, offset: Any, number: Any, positions: Any) -> None:
     """Add up the `number` of set flags and their `positions`, for eight rows from `offset`."""
-    here = flags[0].type(None)
-    for flag in reversed(flags):
-        _add(code, positions, here)
-        here = code.add(here, flag)
-    _add(code, number, here)
-    _add(code, positions, code.mul(here, _repeat(code, offset, here.type)))
+    *later, here = accumulate(reversed(flags), code.add)
+    _add_all(code, number, [here])
+    _add_all(code, positions, [*later, code.mul(here, _repeat(code, offset, here.type))])
 
 
 def _add_positions(code: Any, total: Any, start: Any, number: Any, positions: Any) -> None:
@@ -101,27 +111,58 @@ def _store_marked(code: Any, rows: list, paths: Any, top: Any, size: Any, height
 
 @_step
 def begin(
-    code: Any, table: Any, items: Any, paths: Any, start: Any, stop: Any, height: Any, sums: Any
-) -> None:
-    """Copy the rows `items` of `table` to `paths` in sorted runs of eight, with room for a mark.
+    code: Any, table: Any, items: Any, paths: Any, start: Any, count: Any, most: Any, sums: Any
+) -> Any:
+    """Copy the rows `items` of `table` to `paths` from `start`, in sorted, marked runs of eight.
 
-    The three rows of `sums` gain the present values' positions, their number, and the inversions.
+    Return the number of rows: `count`, or fewer if a lane would hold more than `most` values. The
+    three rows of `sums` gain the present values' positions, their number, and the inversions.
     """
     vector = _row(code, paths).type.pointee
+    piece = code.bitcast(_row(code, paths, start), paths.type)
     missing = _repeat(code, _INT(2 ** (vector.element.width - 1) - 1), vector)
     present, positions, inversions = (_variable(code, vector(None)) for _ in range(3))
-    with _loop(code, start, stop, _INT(8)) as (top, _):
+    copied, done = _variable(code, count), code.append_basic_block()
+    with _loop(code, _INT(0), count, _INT(8)) as (top, _):
         chosen = [code.load(code.gep(items, [code.add(top, _INT(i))])) for i in range(8)]
         rows = [code.load(_row(code, table, item)) for item in chosen]
         flags = [code.zext(code.icmp_signed("<", row, missing), vector) for row in rows]
-        _tally(code, flags, code.sub(top, start), present, positions)
-        for earlier, later in combinations(rows, 2):
-            _add(code, inversions, code.icmp_signed(">", earlier, later))
+        held = code.add(code.load(present), reduce(code.add, reversed(flags)))
+        full = code.bitcast(code.icmp_signed(">", held, _repeat(code, most, vector)), _MASK)
+        with code.if_then(code.icmp_unsigned("!=", full, _MASK(0))):
+            code.store(top, copied)
+            code.branch(done)
+        _tally(code, flags, top, present, positions)
+        for i in range(1, 8):
+            flipped = [code.icmp_signed(">", earlier, rows[i]) for earlier in rows[:i]]
+            _add_all(code, inversions, [code.zext(flag, vector) for flag in flipped])
         _order(code, rows, _SORT_EIGHT)
-        _store_marked(code, [code.add(row, row) for row in rows], paths, top, _INT(8), height)
+        _store_marked(code, [code.add(row, row) for row in rows], piece, top, _INT(8), count)
+    code.branch(done)
+    code.position_at_end(done)
     _add_positions(code, _row(code, sums), start, present, positions)
     _add(code, _row(code, sums, _INT(1)), code.load(present))
     _add(code, _row(code, sums, _INT(2)), code.load(inversions))
+    return code.load(copied)
+
+
+@_step
+def mark(code: Any, paths: Any, start: Any, stop: Any, bit: Any) -> None:
+    """Set the lowest bit of some rows to `bit`."""
+    vector = _row(code, paths).type.pointee
+    with _loop(code, start, stop, _INT(1)) as (top, _):
+        cleared = code.and_(code.load(_row(code, paths, top)), _repeat(code, _INT(-2), vector))
+        code.store(code.or_(cleared, _repeat(code, bit, vector)), _row(code, paths, top))
+
+
+@_step
+def add_values(code: Any, paths: Any, start: Any, stop: Any, sums: Any) -> None:
+    """Add the values in some rows, without their marks, to the first row of `sums`."""
+    total = _variable(code, code.load(_row(code, sums)))
+    with _loop(code, start, stop, _INT(1)) as (top, _):
+        row = code.load(_row(code, paths, top))
+        _add(code, total, code.lshr(row, _repeat(code, _INT(1), row.type)))
+    code.store(code.load(total), _row(code, sums))
 
 
 @_step

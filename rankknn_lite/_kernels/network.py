@@ -6,16 +6,18 @@ column) of a table, and a bitonic network sorts all their paths with only minimu
 
 A value's lowest bit marks the right half of a merge. Marked values move left by one place for each
 inversion between the halves, so their positions give the count. An item that B did not rank has the
-largest value, and the positions of the others tell how many inversions it caused.
+largest value, and the positions of the others tell how many inversions it caused. Such values sort
+to the end of each piece of the path, where they are cut off before the long merges.
 """
 
 import numpy as np
 
-from rankknn_lite._kernels.lanes import LANES, PIECE, begin, exchange, finish
+from rankknn_lite._kernels.lanes import LANES, PIECE, add_values, begin, exchange, finish, mark
 from rankknn_lite._kernels.runtime import aligned, kernel, popcount, unsigned
 from rankknn_lite._kernels.tally import by_item
 
-_SPARSE = 0.2  # below this share of items ranked, leaving out the gaps is faster than sorting them
+_GAPPY = 0.75  # below this share of items ranked, it pays to drop the gaps after the first merges
+_SPARSE = 0.2  # and below this one, never to read them
 
 
 def prepare(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int) -> tuple:
@@ -43,17 +45,18 @@ def compare_with(
 ) -> None:
     """Do as `compare` for agent i of `a` against the agents ``partners[i]`` of `b`; -1 is none."""
     indptr, indices, levels, m = a
-    lengths, orders = np.diff(indptr), [indices]
+    lengths, b_lengths, orders = np.diff(indptr), np.diff(b[0]), [indices]
     if _has_ties(a) or _has_ties(b):
         # With A's worst level first, the concordant pairs are the inversions. The pairs that A tied
         # keep their order, and so cancel in the difference.
         orders.append(indices[np.argsort(np.repeat(indptr[1:], lengths) - levels, stable=True)])
     longest = int(lengths.max()) + 7  # paths are padded to a multiple of eight
-    dtype = np.uint16 if max(longest, np.diff(b[0]).max()) < 2**15 else np.uint32
+    dtype = np.uint16 if max(longest, b_lengths.max()) < 2**15 else np.uint32
     largest = np.iinfo(dtype).max
-    paths = aligned((1 << longest.bit_length(), LANES), dtype, largest)
-    sums, rows_used = aligned((3, LANES), np.int64), np.zeros(1, np.int64)
-    room = paths, np.empty(longest, np.int32), sums, rows_used
+    paths = aligned(((1 << longest.bit_length()) + PIECE, LANES), dtype, largest)
+    run = PIECE // 2 if rankers is None and b_lengths.mean() < _GAPPY * m else PIECE
+    complete = lengths.min() == b_lengths.min() == m and not _has_ties(b)
+    room = paths, np.empty(longest, np.int32), aligned((3, LANES), np.int64), run, bool(complete)
     task = indptr, np.stack(orders), np.array(partners, np.int64, order="C"), balance, overlap
     missing = largest // 2  # the other bit is for the mark
     if rankers is None:
@@ -86,8 +89,9 @@ def _by_partner(task: tuple, b: tuple, table: np.ndarray, seated: np.ndarray, ro
                     for entry in range(unsigned(indptr[new]), unsigned(indptr[new + 1])):
                         table[unsigned(indices[entry]), lane] = levels[entry]
                     seated[lane] = new
-            for run in range(len(orders) if anyone else 0):
-                _count(table, orders[run, starts[i] : starts[i + 1]], room, task, (run, i, left))
+            for way in range(len(orders) if anyone else 0):
+                marked = _sort(table, orders[way, starts[i] : starts[i + 1]], room)
+                _record(marked, room[2], task, (way, i, left))
 
 
 @kernel
@@ -98,9 +102,9 @@ def _by_item(task: tuple, index: tuple, tables: np.ndarray, room: tuple) -> None
     rows, everyone = np.arange(tables.shape[1], dtype=np.int32), np.arange(partners.shape[1])
     first = (everyone // LANES * tables[0].size + everyone % LANES).astype(np.uint32)
     for i in range(len(partners)):
-        for run in range(len(orders)):
+        for way in range(len(orders)):
             free = first.copy()
-            for item in orders[run, starts[i] : starts[i + 1]]:
+            for item in orders[way, starts[i] : starts[i + 1]]:
                 for slot in range(unsigned(item_starts[item]), unsigned(item_starts[item + 1])):
                     ranker = rankers[slot, 0]
                     cells[free[ranker]] = rankers[slot, 1]
@@ -109,26 +113,14 @@ def _by_item(task: tuple, index: tuple, tables: np.ndarray, room: tuple) -> None
                 left = group * LANES
                 height = (free[left : left + LANES].max() - first[left]) // LANES
                 if partners[i, left : left + LANES][-1] >= 0:
-                    _count(table, rows[:height], room, task, (run, i, left))
+                    _record(_sort(table, rows[:height], room), room[2], task, (way, i, left))
                 table[:height] = missing
 
 
 @kernel
-def _count(table: np.ndarray, order: np.ndarray, room: tuple, task: tuple, place: tuple) -> None:
-    """Sort the rows `order` of `table`, and turn each lane's sums into its pair's results."""
-    (paths, items, sums, rows_used), (_, orders, partners, balance, overlap) = room, task
-    run, i, left = place
-    height = (len(order) + 7) & -8
-    for step in range(height):  # the table's last row is always missing
-        items[step] = order[step] if step < len(order) else len(table) - 1
-    for row in range(height, rows_used[0]):
-        for lane in range(LANES):
-            paths[row, lane] = -1  # the largest value, which never moves
-    rows_used[0] = height
-    _sort(table, items, height, paths, sums)
-    marked = 0
-    for top in range(0, height, 8):  # a row starts in a right half once for each set bit of `top`
-        marked += (8 * top + 28) * popcount(unsigned(top))
+def _record(marked: int, sums: np.ndarray, task: tuple, place: tuple) -> None:
+    """Turn what `_sort` counted in each lane into its pair's results."""
+    (_, orders, partners, balance, overlap), (way, i, left) = task, place
     for lane in range(min(LANES, partners.shape[1] - left)):
         j, shared = unsigned(left + lane), sums[1, lane]
         if partners[i, j] >= 0:
@@ -137,22 +129,50 @@ def _count(table: np.ndarray, order: np.ndarray, room: tuple, task: tuple, place
             if len(orders) == 1:
                 balance[i, j] = pairs - 2 * inversions
             else:
-                balance[i, j] += inversions if run else -inversions
+                balance[i, j] += inversions if way else -inversions
             overlap[i, j] = shared
 
 
 @kernel
-def _sort(
-    table: np.ndarray, items: np.ndarray, height: int, paths: np.ndarray, sums: np.ndarray
-) -> None:
-    """Sort the paths, and leave in `sums` what `begin` and `finish` count on the way."""
+def _sort(table: np.ndarray, order: np.ndarray, room: tuple) -> int:
+    """Sort the rows `order` of `table`. Return the sum of the marks' first positions."""
+    paths, items, sums, run, complete = room
+    length = (len(order) + 7) & -8
+    for step in range(length):  # the table's last row is always missing
+        items[step] = order[step] if step < len(order) else len(table) - 1
     for lane in range(LANES):
         sums[0, lane] = sums[1, lane] = sums[2, lane] = 0
+    read = height = marked = 0
+    while read < length:  # sort a piece, and keep one run of it: the rest is missing in all lanes
+        rows = begin(table, items[read:], paths, height, min(PIECE, length - read), run, sums)
+        mark(paths, height + rows - 8, height + rows, 1)
+        marked += _merge(paths[height:], rows, np.int64(8), 2 * rows, sums)
+        read += rows
+        if read < length and not height & run:
+            mark(paths, height, height + run, 0)
+        height += min(rows, run)
+    # The last merge would move each value of a complete ranking to the row of that number.
+    foreseen = complete and height > run
+    marked += _merge(paths, height, run, height if foreseen else 2 * height, sums)
+    if foreseen:
+        while 2 * run < height:
+            run *= 2
+        add_values(paths, run, len(order), sums)
+        for padding in range(len(order), height):  # which stays where it is
+            marked -= padding
+    for row in range(height):
+        for lane in range(LANES):
+            paths[row, lane] = -1  # the largest value, which never moves
+    return marked
+
+
+@kernel
+def _merge(paths: np.ndarray, height: int, run: int, limit: int, sums: np.ndarray) -> int:
+    """Merge sorted runs into longer ones, all shorter than `limit`, and return as `_sort` does."""
     for first in range(0, height, PIECE):
         end = min(first + PIECE, height)
-        begin(table, items, paths, first, end, height, sums)
-        size = 16  # depth first, to stay in the cache: do every merge whose halves are now sorted
-        while size < 2 * height and (end == height or end & (size - 1) == 0):
+        size = 2 * run  # depth first, to stay in the cache: do every merge whose halves are sorted
+        while size < limit and (end == height or end & (size - 1) == 0):
             until = min(end, (end - 1 + size // 2) & -size)  # leave out a run with no right half
             for start in range(first & -size, until, PIECE):
                 stop, span = min(start + PIECE, until), size
@@ -164,3 +184,7 @@ def _sort(
                     span >>= 3
                 finish(paths, start, stop, size, span, height, sums)
             size *= 2
+    marked = 0
+    for top in range(0, height, 8):  # a row starts in a right half once for each set bit of `top`
+        marked += (8 * top + 28) * popcount(unsigned(top & -run))
+    return marked
