@@ -424,3 +424,14 @@ def test_the_summary_names_what_was_read(write):
     )
     assert "Agents: column 'Name'" in read_described(write(microsoft(microsoft_ranks("Q"))))[1]
     assert "'Disapproved', 'Neutral/Skipped', 'Approved'" in read_described(sample(35), **HIGHER)[1]
+
+
+@pytest.mark.parametrize(("real", "preview"), [("IP Address", "Survey Preview"), ("0", "1")])
+def test_the_authors_preview_is_no_respondent(real, preview, tmp_path):
+    path, text = tmp_path / "export.csv", qualtrics(*qualtrics_ranks("Q1"))
+    path.write_text(text.replace("IP Address", preview, 1).replace("IP Address", real))
+    with pytest.warns(UserWarning, match="left out 1 preview"):
+        assert orders(rk.read(path, **LOWER)) == PEOPLE[1:]
+    assert orders(rk.read(path, ignore="Status", **LOWER)) == PEOPLE
+    path.write_text(text.replace("IP Address", preview))
+    assert orders(rk.read(path, **LOWER)) == PEOPLE  # the author is trying the export too

@@ -41,6 +41,11 @@ def read_header(sheet: pd.DataFrame, source: Source) -> Table:
     body = sheet if last is None else sheet.loc[last + 1 :]
     if line is not None:
         body = _without_repeats(body, sheet.loc[line:last])
+    if tool.previews and "Status" in rows[0] and "Status" not in source.ignore:
+        previews = body.iloc[:, rows[0].index("Status")].map(as_text).isin(tool.previews)
+        if previews.any() and not previews.all():
+            source.note(f"left out {previews.sum():,} preview(s); ignore Status to keep them")
+            body = body[~previews]
     own = f"{tool.mark}|{tool.own}"
     columns = [
         Column(names, label, cells, source, own=matches(own, names) and not matches(_AGENT, names))

@@ -53,6 +53,7 @@ class Tool(NamedTuple):
     code: str = r"(Q\d+)_\d+"  # the name of a column, with its question as the first group
     prefix: str = ""  # what the names of a question's items begin with
     spans: bool = False  # a question stands once, over its items in the second header row
+    previews: tuple[str, ...] = ()  # what the column Status holds when the author tries the survey
 
 
 TOOLS = {
@@ -64,6 +65,7 @@ TOOLS = {
         subheader="responseid|durationinseconds|recordeddate|locationlatitude|importid.*",
         code=r"(.+)_\d+(?:_RANK)?",
         prefix=".* [-–] |.*-",
+        previews=("Survey Preview", "1"),
     ),
     "SurveyMonkey": Tool(
         mark="collectorid",
