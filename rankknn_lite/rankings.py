@@ -15,6 +15,8 @@ from scipy.sparse import csr_array
 
 from rankknn_lite._checks import suggest
 
+_SHOWN_LEVELS = 8
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rankings:
@@ -273,19 +275,20 @@ class Rankings:
         )
 
     def _repr_html_(self) -> str:
-        head, shown = self.take(slice(5)), 8
-        lines = []
-        for agent, start, length in zip(head.agents, head.indptr, head.lengths, strict=False):
-            text = ""
-            for entry in range(start, start + min(length, shown)):
-                if entry > start:
-                    text += " = " if head.levels[entry] == head.levels[entry - 1] else " ≻ "
-                text += str(self.items[head.indices[entry]])
-            lines.append((agent, length, text + (" …" if length > shown else "")))
-        table = pd.DataFrame(lines, columns=["agent", "items", "best first"])
+        head = self.take(slice(5))
+        top = head.keep(head.levels <= _SHOWN_LEVELS)
+        orders = [_in_short(top.order(agent)) for agent in head.agents]
+        table = pd.DataFrame({"agent": head.agents, "items": head.lengths, "best first": orders})
         # The two classes stop MathJax from typesetting labels that contain dollar signs.
         html = table.to_html(index=False, border=0, classes="tex2jax_ignore mathjax_ignore")
         return f"<p>{escape(repr(self))}</p>{html}"
+
+
+def _in_short(order: list[Any]) -> str:
+    """Spell the top of an order, with its long ties cut so that the direction shows."""
+    groups = [sorted(map(str, group if isinstance(group, set) else [group])) for group in order]
+    ties = [g if len(g) <= 3 else [*g[:2], f"{len(g) - 2} more"] for g in groups[:_SHOWN_LEVELS]]
+    return " ≻ ".join(map(" = ".join, ties)) + (" …" if len(order) > _SHOWN_LEVELS else "")
 
 
 def require_rankings(value: Any) -> None:

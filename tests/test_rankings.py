@@ -71,3 +71,10 @@ def test_labels_stay_text_in_html():
     assert "&lt;b&gt;" in html
     assert "<i>" not in html
     assert "mathjax_ignore" in html
+
+
+def test_the_preview_shows_the_direction_behind_a_long_tie():
+    orders = {"tied": [set("abcdefghij"), "k"], "long": list("abcdefghij"), "silent": []}
+    html = rk.Rankings.from_orders(orders)._repr_html_()
+    assert "a = b = 8 more ≻ k<" in html
+    assert "g ≻ h …<" in html
