@@ -66,6 +66,29 @@ def people() -> None:
         show("lead in gap", experiments.advantage(runs.assign(k=20), "gap", "latent", "anchor"))
 
 
+def left_out() -> None:
+    """See whether neighbours found from 70% of the items share a person's taste in the others."""
+    data = {"GSS": rk.datasets.gss_spending(), "MovieLens": rk.datasets.movielens()}
+    data |= {"ANES": rk.read(ARGS.anes[0], better="higher")} if ARGS.anes else {}
+    data |= {path.name: rk.read(path) for path in ARGS.files}
+    for name, rankings in data.items():
+        rows, m = [], len(rankings.items)
+        for seed in range(10):
+            rng = np.random.default_rng([seed, 3])
+            sample = rankings.take(rng.permutation(len(rankings))[:1500])
+            hidden = (rng.permutation(m) < 0.3 * m)[sample.indices]
+            unseen, k = sample.keep(hidden), max(min(len(sample) // 8, 20), 1)
+            tastes = pd.DataFrame(unseen.dense(unseen.standings))
+            tastes = (tastes - tastes.mean()).to_numpy()
+            for method in ("latent", "anchor", "kt"):
+                found = rk.fit(sample.keep(~hidden), method).neighbor_rows(k)
+                theirs = np.nan_to_num(tastes)[found].mean(axis=1)
+                judged = ~np.isnan(tastes) & (found >= 0).all(axis=1, keepdims=True)
+                rows.append((method, np.corrcoef(tastes[judged], theirs[judged])[0, 1]))
+        runs = pd.DataFrame(rows, columns=["method", "correlation"])
+        show(name, experiments.summarize(runs, ["method"], "correlation"))
+
+
 def twins() -> None:
     """Copy 50 users of MovieLens, and see whose lists the copies and everyone else are in."""
     table, rows = -rk.datasets.movielens().to_matrix(), []
@@ -155,7 +178,7 @@ def files() -> None:
 
 
 if __name__ == "__main__":
-    PARTS = [floor, dimensions, people, twins, classes, sparse, dense, files]
+    PARTS = [floor, dimensions, people, left_out, twins, classes, sparse, dense, files]
     parser = argparse.ArgumentParser(description=__doc__)
     names = ", ".join(part.__name__ for part in PARTS)
     parser.add_argument("parts", nargs="*", help=f"any of {names}; the default is all")

@@ -246,8 +246,26 @@ def test_the_dimension_is_found(d):
     assert model.item_positions.shape == (300, d)
 
 
-def test_short_rankings_do_not_fill_the_map_with_noise():
-    assert rk.fit(rk.simulate(500, 30, d=2, rng=0).rankings).settings.d <= 4
+def test_spare_dimensions_cost_short_rankings_little():
+    population = rk.simulate(500, 30, d=2, rng=0)
+    found = (experiments.find_neighbors(population, "latent", 20, d=d) for d in (None, 2))
+    chosen, told = (experiments.neighbor_errors(population, rows).mean() for rows in found)
+    assert chosen < 1.06 * told
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_survey_neighbours_share_tastes_on_items_that_were_left_out(seed):
+    survey, rng = rk.datasets.gss_spending(), np.random.default_rng(seed)
+    hidden = (rng.permutation(18) < 5)[survey.indices]
+    seen, unseen = survey.keep(~hidden), survey.keep(hidden)
+    standings = pd.DataFrame(unseen.dense(unseen.standings))
+    tastes = (standings - standings.mean()).fillna(0).to_numpy()
+
+    def likeness(method):
+        theirs = tastes[rk.fit(seen, method).neighbor_rows(20)].mean(axis=1)
+        return np.corrcoef(tastes.ravel(), theirs.ravel())[0, 1]
+
+    assert likeness("latent") > 0.75 * likeness("kt") > 0
 
 
 def test_item_biases_are_recovered():

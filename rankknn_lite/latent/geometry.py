@@ -18,7 +18,10 @@ _ROUNDS, _STEPS = 3, 10  # enough for the penalties to settle, and for the evide
 # Converged: a step gains less than this share of the loss. Further steps find no better neighbours,
 # and let rounding, which differs between CPUs, lead to different maps.
 _TOLERANCE = 1e-6
-_MARGIN = 0.08  # the evidence, per agent and item, that a dimension of mere noise tends to gain
+# A dimension must gain _MARGIN * log(choices / _SHORT) in evidence, per agent and item. On long
+# rankings that keeps noise out. Short ones cannot tell a weak dimension from noise, and there the
+# negative margin errs on the safer side: a spare dimension does less harm than a missing one.
+_MARGIN, _SHORT = 0.04, 40
 _LEAST_PENALTY = 0.03  # below this, rankings without noise would stretch the map for ever
 _MOST_PENALTY = 8.0  # above this, pure noise would shrink it to a point
 
@@ -48,10 +51,12 @@ def choices(rankings: Rankings) -> np.ndarray:
 
 
 def fit_map(rankings: Rankings, given: dict[str, Any], max_iter: int) -> Map:
-    """Add dimensions while the evidence grows, and then fit to the end. `given` settings stay."""
-    likelihood, dimensions = Likelihood(rankings), [given["d"]] if "d" in given else _DIMENSIONS
+    """Add dimensions while the evidence allows, and then fit to the end. `given` settings stay."""
+    allowed = [d for d in _DIMENSIONS if d == 1 or 2 * d <= rankings.lengths.max()]
+    likelihood, dimensions = Likelihood(rankings), [given["d"]] if "d" in given else allowed
     agents, items = starting_points(rankings, dimensions[-1])
-    most = -np.inf
+    typical = max(np.median(likelihood.agent_choices), 1)
+    most, margin = -np.inf, _MARGIN * np.log(typical / _SHORT) * sum(rankings.shape)
     for d in progress(dimensions, "fitting the map"):
         unbiased = np.pad(items[:, :d], [(0, 0), (0, 1)])
         trial = Map(agents[:, :d], unbiased, Settings(**given)._replace(d=d))
@@ -59,7 +64,7 @@ def fit_map(rankings: Rankings, given: dict[str, Any], max_iter: int) -> Map:
             trial = likelihood.descend(trial, _STEPS)
             evidence, better = likelihood.evidence(trial)
             trial = trial._replace(settings=better._replace(**given))
-        if evidence <= most + _MARGIN * sum(rankings.shape):
+        if evidence <= most + margin:
             break
         best, most = trial, evidence
     return likelihood.descend(best, max_iter)

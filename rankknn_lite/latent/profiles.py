@@ -19,7 +19,8 @@ class Profiles:
     """Turns positions into short vectors that keep the distances between rows of agreements."""
 
     def __init__(self, fitted: Map) -> None:
-        self.fitted, agents = fitted, np.unique(fitted.agents, axis=0)
+        self.fitted, distinct = fitted, np.unique(fitted.agents, axis=0, return_index=True)[1]
+        agents = fitted.agents[np.sort(distinct)]  # in row order, which rounding cannot change
         anchors = self._leans(agents[:: 1 + len(agents) // _ANCHORS])
         anchors -= anchors.mean(axis=0)
         directions = leading(anchors, fitted.settings.d + 2)  # two more, as utilities are curved
