@@ -427,8 +427,9 @@ def test_the_summary_names_what_was_read(write):
 
 
 @pytest.mark.parametrize(("real", "preview"), [("IP Address", "Survey Preview"), ("0", "1")])
-def test_the_authors_preview_is_no_respondent(real, preview, tmp_path):
-    path, text = tmp_path / "export.csv", qualtrics(*qualtrics_ranks("Q1"))
+@pytest.mark.parametrize("name", ["Status", "STATUS"])
+def test_the_authors_preview_is_no_respondent(real, preview, name, tmp_path):
+    path, text = tmp_path / "export.csv", qualtrics(*qualtrics_ranks("Q1")).replace("Status", name)
     path.write_text(text.replace("IP Address", preview, 1).replace("IP Address", real))
     with pytest.warns(UserWarning, match="left out 1 preview"):
         assert orders(rk.read(path, **LOWER)) == PEOPLE[1:]

@@ -41,8 +41,9 @@ def read_header(sheet: pd.DataFrame, source: Source) -> Table:
     body = sheet if last is None else sheet.loc[last + 1 :]
     if line is not None:
         body = _without_repeats(body, sheet.loc[line:last])
-    if tool.previews and "Status" in rows[0] and "Status" not in source.ignore:
-        previews = body.iloc[:, rows[0].index("Status")].map(as_text).isin(tool.previews)
+    spelled = list(map(plain, rows[0])) if tool.previews else []
+    if "status" in spelled and not matches("status", source.ignore):
+        previews = body.iloc[:, spelled.index("status")].map(as_text).isin(tool.previews)
         if previews.any() and not previews.all():
             source.note(f"left out {previews.sum():,} preview(s); ignore Status to keep them")
             body = body[~previews]

@@ -64,7 +64,7 @@ TOOLS = {
         "|SC[0-9]+|.*_TEXT|.*_DO(_.*)?|.*(firstclick|lastclick|pagesubmit|clickcount)",
         subheader="responseid|durationinseconds|recordeddate|locationlatitude|importid.*",
         code=r"(.+)_\d+(?:_RANK)?",
-        prefix=".* [-–] |.*-",
+        prefix=".* [-–—] |.*-",
         previews=("Survey Preview", "1"),
     ),
     "SurveyMonkey": Tool(
