@@ -83,7 +83,6 @@ def toctree(caption: str, pages: list[str]) -> str:
 def pages(root: Path, lessons: dict[str, Lesson], sliders: dict[str, dict]) -> dict[str, str]:
     """Return the text of each page that is not in the manual, by its path."""
     figures, claims = stored(root / "figures")
-    claims = claims.fillna("")
     story, alt = next(iter(sliders)), figures["00-story"]["alt"]
     slider = frames.controls_html(sliders[story], f"frames/{story}", alt, only=FRONT_SLIDER)
     front = (ROOT / "docs/website/front.md").read_text("utf-8")

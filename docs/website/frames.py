@@ -18,6 +18,7 @@ from PIL import Image
 
 import rankknn_lite
 from rankknn_lite.plots import LABELS
+from rankknn_lite.runner.catalog import tagged
 from website.needed_code import needed_code
 
 MAX_GRID = 200  # frames; each takes about 0.2 s, and a larger grid varies one slider at a time
@@ -30,7 +31,7 @@ def programs(notebook: Any, name: str) -> dict[str, str]:
     return {
         f"{name}-{place}": needed_code([earlier.source for _, earlier in cells[: count + 1]])
         for count, (place, cell) in enumerate(cells)
-        if "sliders" in cell.metadata.get("tags", [])
+        if tagged(cell, "sliders")
     }
 
 

@@ -40,9 +40,9 @@ def guard_figures(folder: Path, replaced: set[str], figures: Iterable[str]) -> N
     require_writable(folder)
     old, manifest = stored(folder), read_manifest(folder)
     checksums = manifest.pop("checksums", None)
-    listed = [*files_of(old.figures), "claims.csv", "manifest.json"] if manifest else []
+    listed = [*files_of(old.figures), *results.SHARED_FILES] if manifest else []
     touched = files_of(sorted({*figures, *old.only(replaced).figures}))
-    for name in [*touched, "claims.csv", "manifest.json"]:
+    for name in [*touched, *results.SHARED_FILES]:
         path = folder / name
         if os.path.lexists(path):
             if name not in listed:
@@ -62,7 +62,7 @@ def back_up_unchecked(folder: Path) -> None:
     manifest = read_manifest(folder)
     if manifest and "checksums" not in manifest:
         backup = tempfile.mkdtemp(prefix="earlier-figures-", dir=folder.parent)
-        for name in [*files_of(manifest["figures"]), "claims.csv", "manifest.json"]:
+        for name in [*files_of(manifest["figures"]), *results.SHARED_FILES]:
             if (folder / name).exists():
                 shutil.copy2(folder / name, backup)
         print(f"note: the earlier figures are kept in {backup}", file=sys.stderr)

@@ -6,6 +6,8 @@ from typing import Any
 
 import mistune
 
+from rankknn_lite.runner.catalog import tagged
+
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -26,8 +28,8 @@ th, td {{ padding: 0.2rem 0.7rem; border-bottom: 1px solid #ddd; text-align: lef
 
 def page(notebook: Any, title: str) -> str:
     """Return the prose and outputs, without cells tagged notebook-only, and findings first."""
-    cells = [c for c in notebook.cells if "notebook-only" not in c.metadata.get("tags", [])]
-    cells.sort(key=lambda cell: "findings" not in cell.metadata.get("tags", []))
+    cells = [cell for cell in notebook.cells if not tagged(cell, "notebook-only")]
+    cells.sort(key=lambda cell: not tagged(cell, "findings"))
     parts: list[Any] = []
     for cell in cells:
         if cell.cell_type == "markdown":

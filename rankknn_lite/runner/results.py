@@ -15,6 +15,7 @@ from rankknn_lite.export import to_csv
 
 FORMAT_VERSION = 1
 SUFFIXES = (".png", ".pdf", ".csv")
+SHARED_FILES = ("claims.csv", "manifest.json")  # those that belong to no one figure
 _REQUIRED_COLUMNS = ["notebook", "claim", "origin", "statement", "measured", "verdict"]
 _CLAIM_COLUMNS = [*_REQUIRED_COLUMNS, "figure", "headline"]
 _PACKAGES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
@@ -121,7 +122,7 @@ def updates(run: Results, stage: Path, folder: Path, replaced: set[str], checksu
         known |= read_manifest(folder).get("checksums", {})
         known |= {name: checksum(data) for name, data in written.items()}
         known["manifest.json"] = checksum(json.dumps(manifest).encode())
-        names = [*files_of(figures), "claims.csv", "manifest.json"]
+        names = [*files_of(figures), *SHARED_FILES]
         manifest["checksums"] = {name: known[name] for name in names if name in known}
     written["manifest.json"] = (json.dumps(manifest, indent=1) + "\n").encode()
     files = dict.fromkeys(files_of(old.figures.keys() - figures)) | written
