@@ -46,7 +46,8 @@ def compare_with(
     """Do as `compare` for agent i of `a` against the agents ``partners[i]`` of `b`; -1 is none."""
     indptr, indices, levels, m = a
     lengths, b_lengths, orders = np.diff(indptr), np.diff(b[0]), [indices]
-    if _has_ties(a) or _has_ties(b):
+    b_has_ties = _has_ties(b)
+    if b_has_ties or _has_ties(a):
         # With A's worst level first, the concordant pairs are the inversions. The pairs that A tied
         # keep their order, and so cancel in the difference.
         orders.append(indices[np.argsort(np.repeat(indptr[1:], lengths) - levels, stable=True)])
@@ -55,7 +56,7 @@ def compare_with(
     largest = np.iinfo(dtype).max
     paths = aligned(((1 << longest.bit_length()) + PIECE, LANES), dtype, largest)
     run = PIECE // 2 if rankers is None and b_lengths.mean() < _GAPPY * m else PIECE
-    complete = lengths.min() == b_lengths.min() == m and not _has_ties(b)
+    complete = lengths.min() == b_lengths.min() == m and not b_has_ties
     room = paths, np.empty(longest, np.int32), aligned((3, LANES), np.int64), run, bool(complete)
     task = indptr, np.stack(orders), np.array(partners, np.int64, order="C"), balance, overlap
     missing = largest // 2  # the other bit is for the mark

@@ -80,7 +80,8 @@ def execute(
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     stage.mkdir(exist_ok=True)
     source = load_notebook_node(str(path))
-    changed = {k: v for k, v in parameters.items() if v != defaults(source).get(k)}
+    usual = defaults(source)
+    changed = {name: value for name, value in parameters.items() if value != usual.get(name)}
     changed["figure_dir"] = str(stage)
     notebook = parameterize_notebook(source, changed, kernel_name="python3", language="python")
     problem = ""
