@@ -41,12 +41,8 @@ def read_header(sheet: pd.DataFrame, source: Source) -> Table:
     body = sheet if last is None else sheet.loc[last + 1 :]
     if line is not None:
         body = _without_repeats(body, sheet.loc[line:last])
-    spelled = list(map(plain, rows[0])) if tool.previews else []
-    if "status" in spelled and not matches("status", source.ignore):
-        previews = body.iloc[:, spelled.index("status")].map(as_text).isin(tool.previews)
-        if previews.any() and not previews.all():
-            source.note(f"left out {previews.sum():,} preview(s); ignore Status to keep them")
-            body = body[~previews]
+    if tool.previews:
+        body = _without_previews(body, rows[0], tool, source)
     own = f"{tool.mark}|{tool.own}"
     columns = [
         Column(names, label, cells, source, own=matches(own, names) and not matches(_AGENT, names))
@@ -108,6 +104,20 @@ def _without_repeats(body: pd.DataFrame, header: pd.DataFrame) -> pd.DataFrame:
     alike = pd.concat([body[body[key] == name] for name in header[key].unique()])
     repeats = alike.index[alike.isin(header.to_dict("list")).all(axis=1)] if len(alike) else []
     return body.drop(repeats) if len(repeats) else body
+
+
+def _without_previews(
+    body: pd.DataFrame, names: list[str], tool: Tool, source: Source
+) -> pd.DataFrame:
+    """Drop the author's own trials of a survey, unless the file holds nothing else."""
+    spelled = list(map(plain, names))
+    if "status" not in spelled or matches("status", source.ignore):
+        return body
+    previews = body.iloc[:, spelled.index("status")].map(as_text).isin(tool.previews)
+    if previews.all() or not previews.any():
+        return body
+    source.note(f"left out {previews.sum():,} preview(s); ignore Status to keep them")
+    return body[~previews]
 
 
 def _name_questions(columns: list[Column], tool: Tool) -> None:
