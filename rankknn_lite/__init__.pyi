@@ -6,11 +6,13 @@ from . import latent as latent
 from . import models as models
 from . import paper as paper
 from . import plots as plots
+from . import report as report
+from . import sliders as sliders
 from . import theory as theory
 from .distances import anchor_distances as anchor_distances
 from .distances import kendall_distances as kendall_distances
-from .drift import drift_test as drift_test
 from .evaluation import evaluate as evaluate
+from .evaluation.drift import drift_test as drift_test
 from .models import Model as Model
 from .models import fit as fit
 from .rankings import Rankings as Rankings

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rankknn_lite._checks import Seed, generator, whole
-from rankknn_lite._home import HOME
+from rankknn_lite._support.checks import Seed, generator, whole
+from rankknn_lite._support.home import HOME
 from rankknn_lite.rankings import Rankings
 from rankknn_lite.readers import read, read_positions
 

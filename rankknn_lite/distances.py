@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rankknn_lite import _blocks
-from rankknn_lite._checks import fits_in_memory
 from rankknn_lite._kernels.anchor import Profiles, anchor_block
 from rankknn_lite._kernels.kendall import kendall_block
+from rankknn_lite._support import blocks
+from rankknn_lite._support.checks import fits_in_memory
 from rankknn_lite.rankings import Rankings, require_rankings
 
 _IN_BLOCKS = "fit(rankings, method=...).neighbors(k) works in blocks, and anchors=512 makes it fast"
@@ -83,7 +83,7 @@ def mutual_profiles(
     """
     profiles = Profiles.blank(np.arange(n), n)
     # Small blocks reuse the same memory, where large ones would spend their time in page faults.
-    parts = _blocks.spans(n, (_blocks.BLOCK_CELLS / 8) ** 0.5 if symmetric else n)
+    parts = blocks.spans(n, (blocks.BLOCK_CELLS / 8) ** 0.5 if symmetric else n)
     for rows, columns in combinations_with_replacement(parts, 2):
         values, weights = features(rows, columns)
         profiles.put(rows.start, columns.start, values, weights)

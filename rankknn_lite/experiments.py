@@ -10,18 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from rankknn_lite._blocks import blocks, spans
-from rankknn_lite._checks import Seed, generator, whole, within
 from rankknn_lite._kernels.kendall import kendall_block, kendall_pairs
-from rankknn_lite._progress import progress
-from rankknn_lite._threads import single_blas_thread
-from rankknn_lite.completion import ballots
-from rankknn_lite.evaluation import interval
+from rankknn_lite._support.blocks import blocks, spans
+from rankknn_lite._support.checks import Seed, generator, whole, within
+from rankknn_lite._support.intervals import interval
+from rankknn_lite._support.progress import progress
+from rankknn_lite._support.threads import single_blas_thread
 from rankknn_lite.latent.floor import posterior_distances
 from rankknn_lite.methods import Method, name_of, named
 from rankknn_lite.models import fit
 from rankknn_lite.neighbors import AnchorMetric, KendallMetric, Query, nearest
-from rankknn_lite.rankings import offsets
+from rankknn_lite.rankings import ballots, offsets
 from rankknn_lite.simulation import Population, rank_by_utility, simulate
 
 _PAIRS = 200  # pairs of items on which a vote is judged

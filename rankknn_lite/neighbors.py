@@ -11,12 +11,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from rankknn_lite._blocks import blocks, spans
-from rankknn_lite._checks import fits_in_memory
 from rankknn_lite._kernels.anchor import Profiles, anchor_block
 from rankknn_lite._kernels.kendall import kendall_block
 from rankknn_lite._kernels.runtime import threaded
-from rankknn_lite._progress import progress
+from rankknn_lite._support.blocks import blocks, spans
+from rankknn_lite._support.checks import fits_in_memory
+from rankknn_lite._support.progress import progress
 from rankknn_lite.distances import mutual_profiles
 from rankknn_lite.methods import name_of
 from rankknn_lite.rankings import Rankings
@@ -71,8 +71,16 @@ class KendallMetric:
 class AnchorMetric:
     """D, as in the paper's Algorithm 2; with `shrink`, anchors are weighted by overlap."""
 
-    def __init__(self, rankings: Rankings, shrink: bool, anchors: np.ndarray | None = None) -> None:
-        self.rankings, self.shrink, self.kendall = rankings, shrink, kendall_block
+    def __init__(
+        self,
+        rankings: Rankings,
+        shrink: bool,
+        anchors: np.ndarray | None = None,
+        kendall: Callable = kendall_block,
+    ) -> None:
+        self.rankings = rankings
+        self.shrink = shrink
+        self.kendall = kendall
         anchor_rows = np.arange(len(rankings)) if anchors is None else anchors
         n, count = len(rankings), len(anchor_rows)
         self.anchors = rankings if count == n else rankings.take(anchor_rows)

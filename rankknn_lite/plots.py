@@ -26,7 +26,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rankknn_lite import methods
-from rankknn_lite.evaluation import interval
+from rankknn_lite._support.intervals import interval
 from rankknn_lite.methods import Look, Method, name_of
 
 COLUMN_WIDTH = 3.4  # inches; each panel is one column of a two-column paper

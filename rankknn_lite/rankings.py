@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from rankknn_lite._checks import suggest
+from rankknn_lite._support.checks import suggest
 
+PSEUDO_VOTES = 5  # the weight of the prior, so that one or two votes cannot decide a score
 _SHOWN_LEVELS = 8
 
 
@@ -298,6 +299,23 @@ def require_rankings(value: Any) -> None:
             f"rankings must be a Rankings, got {type(value).__name__}; "
             "make one with read, Rankings.from_scores or Rankings.from_orders"
         )
+
+
+def popularity(rankings: Rankings) -> np.ndarray:
+    """Return each item's mean normalised rank over everyone, shrunk toward ½."""
+    totals = np.bincount(rankings.indices, rankings.standings, minlength=len(rankings.items))
+    return (totals + PSEUDO_VOTES / 2) / (rankings.item_counts + PSEUDO_VOTES)
+
+
+def vote(level_a: np.ndarray, level_b: np.ndarray) -> np.ndarray:
+    """Return 1 where a has the better (lower) level, 0 where b has, and ½ for a tie."""
+    return (1 + np.sign(level_b - level_a)) / 2
+
+
+def ballots(voters: Rankings, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return a voters x pairs array of each `vote` on `a` against `b`; NaN without both."""
+    levels = voters.sparse(voters.levels + 1)[:, np.concatenate([a, b])].toarray()
+    return vote(*np.split(np.where(levels > 0, levels, np.nan), 2, axis=1))
 
 
 def as_labels(values: Iterable[Any]) -> pd.Index:

@@ -14,8 +14,8 @@ import pandas as pd
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
-from rankknn_lite._checks import one_of
-from rankknn_lite.export import to_csv
+from rankknn_lite._support.checks import one_of
+from rankknn_lite._support.writing import to_csv
 from rankknn_lite.plots import render
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.special import expit, ndtr
 
-from rankknn_lite._blocks import spans
-from rankknn_lite._checks import Seed, fits_in_memory, generator, one_of, whole, within
-from rankknn_lite._progress import progress
+from rankknn_lite._support.blocks import spans
+from rankknn_lite._support.checks import Seed, fits_in_memory, generator, one_of, whole, within
+from rankknn_lite._support.progress import progress
 from rankknn_lite.rankings import Rankings, offsets
 
 Noise: TypeAlias = str | Callable[[np.ndarray, np.random.Generator], np.ndarray]

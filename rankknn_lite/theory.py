@@ -16,8 +16,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from rankknn_lite._blocks import spans
-from rankknn_lite._checks import within
+from rankknn_lite._support.blocks import spans
+from rankknn_lite._support.checks import within
 
 _COLDEST = 1e-12  # stands in for T = 0, from which G then differs by about 1e-12
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)

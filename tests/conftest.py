@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import rankknn_lite as rk
 from rankknn_lite import report
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 from rankknn_lite.cli import main
 
 settings.register_profile(

@@ -19,7 +19,7 @@ import nbformat
 import pandas as pd
 import pytest
 
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 
 pytestmark = pytest.mark.browser
 SITE, SHOTS = HOME / "site", HOME / "output/screenshots"

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rankknn_lite import theory
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "inconclusive"
 positions = st.floats(-1, 1)

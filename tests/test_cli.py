@@ -9,7 +9,7 @@ from oracles import CLEAN
 
 import rankknn_lite as rk
 from rankknn_lite import plots
-from rankknn_lite.export import write_atomically
+from rankknn_lite._support.writing import write_atomically
 
 
 def table(text):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import rankknn_lite as rk
-from rankknn_lite import drift
+from rankknn_lite.evaluation import drift
 
 
 def verdicts(rankings, **options):

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 
 import rankknn_lite as rk
-from rankknn_lite import _blocks, neighbors
+from rankknn_lite import neighbors
+from rankknn_lite._support import blocks
 
 PERSONAL = ["kt", "anchor", "cosine", "latent"]
 EVERY = pytest.mark.parametrize("method", [*PERSONAL, "popularity"])
@@ -37,7 +38,7 @@ def distance_matrix(model):
 @pytest.mark.parametrize(("cells", "kept"), [(10**6, 10**6), (70, 10**6), (70, 0)])
 @pytest.mark.parametrize("p", [0.45, 0.995, 1])
 def test_distances_are_their_definitions_in_any_block_size(shrink, cells, kept, p, monkeypatch):
-    monkeypatch.setattr(_blocks, "BLOCK_CELLS", cells)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", cells)
     monkeypatch.setattr(neighbors, "_KEPT_FEATURES", kept)
     table = oracles.random_table(23, 12, levels=5, p=p)
     plain, overlap = oracles.kendall_matrix(table), oracles.overlaps(table)
@@ -77,7 +78,7 @@ def test_sampled_anchors_are_the_definition_on_the_sample():
 
 @pytest.mark.parametrize("method", ["kt", "anchor"])
 def test_no_n_by_n_matrix_is_needed(method, monkeypatch):
-    monkeypatch.setattr(_blocks, "BLOCK_CELLS", 100_000)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", 100_000)
     monkeypatch.setattr(neighbors, "_KEPT_FEATURES", 0)
     model = rk.fit(rk.simulate(3000, 8, rng=0).rankings, method)
     model.neighbors(3, agents=[0])  # compile first
@@ -246,7 +247,7 @@ def test_answers_do_not_depend_on_the_block_size(method, population, monkeypatch
         return model.scores(), model.prob(2 * agents, a, b), model.predict(population.rankings)
 
     whole = answers()
-    monkeypatch.setattr(_blocks, "BLOCK_CELLS", 1100)
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", 1100)
     assert len(list(model._parts(model._query(None)))) > 10
     for in_blocks, at_once in zip(answers(), whole, strict=True):
         np.testing.assert_allclose(in_blocks, at_once, atol=1e-9)

@@ -11,7 +11,7 @@ import hatchling.build
 import pytest
 from packaging.requirements import Requirement
 
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 
 PROJECT = tomllib.loads((HOME / "pyproject.toml").read_text("utf-8"))["project"]
 PINS = [Requirement(line) for line in (HOME / "constraints.txt").read_text().splitlines()]

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from tiny_notebooks import DRAW, add_notebook, edit, snapshot
 
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 from rankknn_lite.runner import catalog, execution, reproduce, results
 
 pytest_plugins = ["tiny_notebooks"]

@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from tiny_notebooks import DRAW, add_notebook, edit, snapshot
 
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 from rankknn_lite.report import Report
 from rankknn_lite.runner import catalog, reproduce, results
 

@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from tiny_notebooks import DRAW, add_notebook, edit, snapshot
 
-from rankknn_lite import export
+from rankknn_lite._support import writing
 from rankknn_lite.runner import catalog, reproduce, results
 
 pytest_plugins = ["tiny_notebooks"]
@@ -162,15 +162,15 @@ def test_a_good_run_removes_old_failures_unless_someone_worked_in_them(home):
 
 def test_an_interrupt_while_writing_is_rolled_back(home, monkeypatch):
     add_notebook(home / "notebooks", "01-first", DRAW.replace("/ 3", "/ 4"))
-    before, write = snapshot(home), export.write_atomically
+    before, write = snapshot(home), writing.write_atomically
 
     def fail_once_at_the_end(path, data):
         if path == home / "notebooks/01-first.ipynb":
-            monkeypatch.setattr(export, "write_atomically", write)
+            monkeypatch.setattr(writing, "write_atomically", write)
             raise KeyboardInterrupt
         write(path, data)
 
-    monkeypatch.setattr(export, "write_atomically", fail_once_at_the_end)
+    monkeypatch.setattr(writing, "write_atomically", fail_once_at_the_end)
     with pytest.raises(KeyboardInterrupt):
         reproduce(["1"])
     assert snapshot(home) == before

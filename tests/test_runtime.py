@@ -10,9 +10,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import rankknn_lite as rk
-from rankknn_lite import _memory
-from rankknn_lite._checks import fits_in_memory
-from rankknn_lite._threads import single_blas_thread
+from rankknn_lite._support import memory
+from rankknn_lite._support.checks import fits_in_memory
+from rankknn_lite._support.threads import single_blas_thread
 
 
 def run_python(code, cwd=None, **variables):
@@ -81,8 +81,8 @@ VERSION_1 = {
 
 @pytest.mark.parametrize("files", [VERSION_1, VERSION_2])
 def test_the_memory_guard_heeds_a_container(files, tmp_path, monkeypatch):
-    monkeypatch.setattr(_memory, "_MEMBERSHIP", tmp_path / "cgroup")
-    monkeypatch.setattr(_memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "cgroup")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
     fits_in_memory("a table", 4e8, "ask for less")
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

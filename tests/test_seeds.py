@@ -3,7 +3,7 @@ import sys
 
 from tiny_notebooks import DRAW, add_notebook, edit
 
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 from rankknn_lite.runner import reproduce
 
 pytest_plugins = ["tiny_notebooks"]

@@ -7,7 +7,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from rankknn_lite import plots
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 
 DRAW = """
 from rankknn_lite import plots

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rankknn_lite._blocks import spans
 from rankknn_lite._kernels import bits, network, tally
 from rankknn_lite._kernels.runtime import CPU_FEATURES, aligned, kernel, threaded
+from rankknn_lite._support.blocks import spans
 from rankknn_lite.rankings import Rankings
 
 _TASK_NS = 35e6  # short enough to share out evenly, and to stop on Ctrl-C

@@ -16,7 +16,7 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-from rankknn_lite._progress import progress
+from rankknn_lite._support.progress import progress
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import rankknn_lite as rk
+from rankknn_lite._support.writing import to_csv, writable_file, write_atomically
 from rankknn_lite.cli.reading import add_reading_flags, read_file
-from rankknn_lite.export import to_csv, writable_file, write_atomically
 from rankknn_lite.methods import COMPARED, DEFAULT_METHOD
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _neighbors(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
 
 
 def _complete(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
-    from rankknn_lite._checks import whole
+    from rankknn_lite._support.checks import whole
 
     top = None if arguments.top is None else whole("--top", arguments.top, 1)
     return _fit(rankings, arguments).complete_all(arguments.agent, top=top)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
 
 
 def add_to(commands: Any) -> None:

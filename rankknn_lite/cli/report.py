@@ -6,9 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from rankknn_lite._home import HOME
+from rankknn_lite._support.home import HOME
+from rankknn_lite._support.writing import writable_file, write_atomically
 from rankknn_lite.cli.reading import add_reading_flags, read_file, reading_options
-from rankknn_lite.export import writable_file, write_atomically
 from rankknn_lite.methods import COMPARED
 
 _NOTEBOOK = HOME / "notebooks" / "09-your-own-data.ipynb"

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from rankknn_lite.completion import popularity
-from rankknn_lite.rankings import Rankings
+from rankknn_lite.rankings import Rankings, popularity
 
 
 def starting_points(rankings: Rankings, rank: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri
 
-from rankknn_lite._blocks import blocks
-from rankknn_lite._progress import progress
+from rankknn_lite._support.blocks import blocks
+from rankknn_lite._support.progress import progress
 from rankknn_lite.latent.directions import leading, starting_points
 from rankknn_lite.rankings import Rankings
 

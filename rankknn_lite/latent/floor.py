@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rankknn_lite._checks import fits_in_memory, whole
 from rankknn_lite._kernels.likelihood import log_denominators
+from rankknn_lite._support.checks import fits_in_memory, whole
 from rankknn_lite.simulation import Population
 
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from rankknn_lite._blocks import spans
 from rankknn_lite._kernels.likelihood import loss_and_gradient
 from rankknn_lite._kernels.runtime import threaded
-from rankknn_lite._progress import progress
+from rankknn_lite._support.blocks import spans
+from rankknn_lite._support.progress import progress
 from rankknn_lite.latent.directions import starting_points
 from rankknn_lite.rankings import Rankings
 

@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from rankknn_lite._blocks import blocks
 from rankknn_lite._kernels.likelihood import SMOOTHING
+from rankknn_lite._support.blocks import blocks
 from rankknn_lite.latent.directions import leading
 from rankknn_lite.latent.geometry import CURVATURE, Map
 from rankknn_lite.rankings import Rankings

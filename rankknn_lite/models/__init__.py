@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rankknn_lite import neighbors
-from rankknn_lite._checks import Seed, generator, one_of, whole, within
+from rankknn_lite._support.checks import Seed, generator, one_of, whole, within
 from rankknn_lite.methods import DEFAULT_METHOD, METHODS, Method, name_of, options_of
 from rankknn_lite.models.base import Model
 from rankknn_lite.models.latent import LatentModel

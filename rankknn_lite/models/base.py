@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankknn_lite._blocks import blocks
-from rankknn_lite._checks import fits_in_memory, one_of, suggest, whole
 from rankknn_lite._kernels.kendall import kendall_pairs
-from rankknn_lite._progress import progress
-from rankknn_lite.completion import ballots, borda, copeland, popularity, respect_own_order
+from rankknn_lite._support.blocks import blocks
+from rankknn_lite._support.checks import fits_in_memory, one_of, suggest, whole
+from rankknn_lite._support.progress import progress
+from rankknn_lite.models.completion import borda, copeland, respect_own_order
 from rankknn_lite.neighbors import Metric, Query, nearest
-from rankknn_lite.rankings import Rankings, locate
+from rankknn_lite.rankings import Rankings, ballots, locate, popularity
 
 _MANY = (list, range, np.ndarray, pd.Index, pd.Series)
 _NUMBERS_PER_AGENT = 1000  # room for an agent's voters or its posterior, however few the items

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from rankknn_lite._checks import fits_in_memory
-from rankknn_lite._threads import single_blas_thread
+from rankknn_lite._support.checks import fits_in_memory
+from rankknn_lite._support.threads import single_blas_thread
 from rankknn_lite.latent.factors import Factors
 from rankknn_lite.latent.geometry import Likelihood, Map, Settings, choices, fit_map
 from rankknn_lite.latent.profiles import Profiles, groups

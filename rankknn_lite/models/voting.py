@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rankknn_lite._blocks import blocks
-from rankknn_lite.completion import ballots, borda, pairwise_vote, popularity
+from rankknn_lite._support.blocks import blocks
 from rankknn_lite.holdout import agent_metrics, validation_split
 from rankknn_lite.models.base import Model
+from rankknn_lite.models.completion import borda, pairwise_vote
 from rankknn_lite.neighbors import Metric, Query, nearest
-from rankknn_lite.rankings import Rankings
+from rankknn_lite.rankings import Rankings, ballots, popularity
 
 K_GRID = (5, 10, 20, 40, 80, 160, 320, 640)
 # Choosing k takes this many agents, and more if they hold out fewer items than this between them.

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from rankknn_lite._checks import one_of
+from rankknn_lite._support.checks import one_of
 from rankknn_lite.rankings import Rankings
 from rankknn_lite.readers.files import open_path
 from rankknn_lite.readers.header import read_header

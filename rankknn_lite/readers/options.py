@@ -8,7 +8,7 @@ import warnings
 from types import SimpleNamespace
 from typing import Any
 
-from rankknn_lite._checks import one_of
+from rankknn_lite._support.checks import one_of
 
 _CHOICES = {
     "layout": ("long", "wide", "orders"),

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from itertools import takewhile
 
-from rankknn_lite._checks import suggest
+from rankknn_lite._support.checks import suggest
 from rankknn_lite.readers.cells import folded, is_number, number, plain
 from rankknn_lite.readers.header import CHOICES
 from rankknn_lite.readers.options import listing

@@ -16,8 +16,8 @@ from typing import Any
 
 import pandas as pd
 
-from rankknn_lite._checks import suggest
-from rankknn_lite._progress import progress
+from rankknn_lite._support.checks import suggest
+from rankknn_lite._support.progress import progress
 from rankknn_lite.rankings import as_labels
 from rankknn_lite.readers.cells import UNSTORED
 from rankknn_lite.readers.options import InputError, Source

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankknn_lite._checks import suggest
+from rankknn_lite._support.checks import suggest
 from rankknn_lite.readers.cells import UNSTORED, as_text, folded, is_number, matches, plain
 from rankknn_lite.readers.options import InputError, Source
 from rankknn_lite.readers.vocabulary import BLANK, NO_ANSWER

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rankknn_lite._checks import one_of
-from rankknn_lite._home import HOME
-from rankknn_lite.export import write_all
+from rankknn_lite._support.checks import one_of
+from rankknn_lite._support.home import HOME
+from rankknn_lite._support.writing import write_all
 from rankknn_lite.runner import check, checkout, output, results
 from rankknn_lite.runner.catalog import announced, is_checkout, resolve_parameters, select
 from rankknn_lite.runner.execution import NotebookError, execute_all

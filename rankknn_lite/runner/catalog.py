@@ -11,7 +11,7 @@ from typing import Any
 
 import nbformat
 
-from rankknn_lite._checks import suggest
+from rankknn_lite._support.checks import suggest
 
 
 def load(path: Path) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from rankknn_lite.export import require_writable
+from rankknn_lite._support.writing import require_writable
 from rankknn_lite.runner import check, results
 from rankknn_lite.runner.catalog import code, load, tagged
 from rankknn_lite.runner.output import guard_figures

@@ -17,7 +17,7 @@ from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 from tqdm import tqdm
 
-from rankknn_lite._memory import free_memory
+from rankknn_lite._support.memory import free_memory
 from rankknn_lite.runner.catalog import defaults, is_checkout, tagged
 
 _BYTES_PER_NOTEBOOK = 1_500_000_000  # a generous allowance, so that small machines run fewer

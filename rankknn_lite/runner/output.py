@@ -11,7 +11,7 @@ from typing import Any
 
 import nbformat
 
-from rankknn_lite.export import require_writable, write_all
+from rankknn_lite._support.writing import require_writable, write_all
 from rankknn_lite.runner import results
 from rankknn_lite.runner.catalog import load, tagged
 from rankknn_lite.runner.results import Results, checksum, files_of, read_manifest, stored

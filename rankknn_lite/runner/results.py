@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from rankknn_lite import __version__
-from rankknn_lite.export import to_csv
+from rankknn_lite._support.writing import to_csv
 
 FORMAT_VERSION = 1
 SUFFIXES = (".png", ".pdf", ".csv")

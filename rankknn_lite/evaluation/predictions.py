@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from rankknn_lite._checks import Seed, generator, one_of, whole, within
-from rankknn_lite._progress import progress
-from rankknn_lite.completion import vote
+from rankknn_lite._support.checks import Seed, generator, one_of, whole, within
+from rankknn_lite._support.intervals import split_interval
+from rankknn_lite._support.progress import progress
 from rankknn_lite.holdout import METRICS, agent_metrics, split
 from rankknn_lite.methods import COMPARED, Method, labelled_options, named, options_of
 from rankknn_lite.models import Model, fit
-from rankknn_lite.rankings import Rankings, require_rankings
+from rankknn_lite.rankings import Rankings, require_rankings, vote
 
-METHODS = COMPARED
 BASELINE = "popularity"
 _FEWEST_AGENTS = 10  # for a verdict; with fewer, a t interval is not to be trusted
 _PAIRS_PER_AGENT = 20  # for calibration; equally many, so that long rankings do not dominate
@@ -27,7 +25,7 @@ class NothingToHoldOut(ValueError):
 
 def evaluate(
     rankings: Rankings,
-    methods: Sequence[Method] = METHODS,
+    methods: Sequence[Method] = COMPARED,
     *,
     splits: int = 5,
     test_share: float = 0.3,
@@ -68,7 +66,7 @@ def evaluate(
 
 def held_out_scores(
     rankings: Rankings,
-    methods: Sequence[Method] = METHODS,
+    methods: Sequence[Method] = COMPARED,
     *,
     splits: int = 5,
     test_share: float = 0.3,
@@ -164,31 +162,6 @@ def verdicts(scores: pd.DataFrame) -> str:
     else:
         lines.append(f"{best} is ahead of every other method.")
     return "\n".join(lines)
-
-
-def interval(values: Any) -> tuple[float, float, float]:
-    """Return a mean and its 95% t interval; NaN ends for a single value."""
-    values = np.asarray(values, float)
-    mean, count = values.mean(), len(values)
-    half = stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count) if count > 1 else np.nan
-    return mean, mean - half, mean + half
-
-
-def split_interval(values: pd.Series) -> tuple[float, float, float]:
-    """Return the mean over agents, and a 95% interval, of values indexed by agent and split.
-
-    One agent's values are alike, and so are one split's, whose agents share a fitted model. So the
-    variances of the mean over agents and over splits add, with Welch's degrees of freedom. The
-    ends are NaN for a single agent or split.
-    """
-    means = [values.groupby(level=level, sort=False).mean() for level in ("agent", "split")]
-    mean, counts = means[0].mean(), np.array([len(part) for part in means])
-    variances = np.array([part.var() for part in means]) / counts
-    half = total = variances.sum()
-    if total > 0:
-        freedom = 1 / ((variances / total) ** 2 / (counts - 1)).sum()
-        half = stdtrit(freedom, 0.975) * np.sqrt(total)
-    return mean, mean - half, mean + half
 
 
 def calibration(model: Model, test: Rankings, *, bins: int = 10, rng: Seed = 0) -> pd.DataFrame:

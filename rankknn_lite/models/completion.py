@@ -4,20 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rankknn_lite._blocks import spans
 from rankknn_lite._kernels.runtime import threaded
 from rankknn_lite._kernels.tally import by_item
 from rankknn_lite._kernels.votes import add_duels, add_standings
-from rankknn_lite.rankings import Rankings
+from rankknn_lite._support.blocks import spans
+from rankknn_lite.rankings import PSEUDO_VOTES, Rankings
 
-PSEUDO_VOTES = 5  # the weight of the prior, so that one or two votes cannot decide a score
 _TASK_STEPS = 1e7  # about ten milliseconds
-
-
-def popularity(rankings: Rankings) -> np.ndarray:
-    """Return each item's mean normalised rank over everyone, shrunk toward ½."""
-    totals = np.bincount(rankings.indices, rankings.standings, minlength=len(rankings.items))
-    return (totals + PSEUDO_VOTES / 2) / (rankings.item_counts + PSEUDO_VOTES)
 
 
 def borda(
@@ -38,17 +31,6 @@ def borda(
         step = _TASK_STEPS / (1 + (k - done) * rankings.size / len(rankings))
         threaded(add, [(agents, slice(done, k)) for agents in spans(len(neighbors), step)])
         yield (totals + PSEUDO_VOTES * prior) / (votes + PSEUDO_VOTES), votes
-
-
-def vote(level_a: np.ndarray, level_b: np.ndarray) -> np.ndarray:
-    """Return 1 where a has the better (lower) level, 0 where b has, and ½ for a tie."""
-    return (1 + np.sign(level_b - level_a)) / 2
-
-
-def ballots(voters: Rankings, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return a voters x pairs array of each `vote` on `a` against `b`; NaN without both."""
-    levels = voters.sparse(voters.levels + 1)[:, np.concatenate([a, b])].toarray()
-    return vote(*np.split(np.where(levels > 0, levels, np.nan), 2, axis=1))
 
 
 def pairwise_vote(votes: np.ndarray, score_a: np.ndarray, score_b: np.ndarray) -> np.ndarray:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.linalg import svds
 
-from rankknn_lite._checks import Seed, generator, whole
-from rankknn_lite._progress import progress
-from rankknn_lite.evaluation import fit_arguments, hub_counts, split_interval
+from rankknn_lite._support.checks import Seed, generator, whole
+from rankknn_lite._support.intervals import split_interval
+from rankknn_lite._support.progress import progress
+from rankknn_lite.evaluation.predictions import fit_arguments, hub_counts
 from rankknn_lite.methods import Method
 from rankknn_lite.models import fit
 from rankknn_lite.rankings import Rankings

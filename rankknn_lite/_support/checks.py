@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rankknn_lite._memory import free_memory
+from rankknn_lite._support.memory import free_memory
 
 Seed: TypeAlias = int | np.random.Generator | None
 

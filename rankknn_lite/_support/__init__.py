@@ -1,0 +1,1 @@
+"""Plumbing that every part may use: checks, blocks, progress, threads, writing and intervals."""
