@@ -22,5 +22,6 @@ from .readers.options import InputError as InputError
 from .simulation import Population as Population
 from .simulation import rank_items as rank_items
 from .simulation import simulate as simulate
+from .simulation import simulate_like as simulate_like
 
 __version__: str

@@ -10,18 +10,42 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from rankknn_lite._kernels.kendall import kendall_block, kendall_pairs
 from rankknn_lite._support.blocks import blocks, spans
-from rankknn_lite._support.checks import Seed, generator, whole, within
+from rankknn_lite._support.checks import Seed, generator, suggest, whole, within
 from rankknn_lite._support.intervals import interval
 from rankknn_lite._support.progress import progress
 from rankknn_lite._support.threads import single_blas_thread
-from rankknn_lite.latent.floor import posterior_distances
-from rankknn_lite.methods import Method, name_of, named
-from rankknn_lite.models import fit
-from rankknn_lite.neighbors import AnchorMetric, KendallMetric, Query, nearest
-from rankknn_lite.rankings import ballots, offsets
-from rankknn_lite.simulation import Population, rank_by_utility, simulate
+from rankknn_lite.methods import (
+    YARDSTICKS,
+    Method,
+    metric_maker,
+    name_of,
+    named,
+    require_applicable,
+)
+from rankknn_lite.neighbors import Metric, Query, nearest
+from rankknn_lite.rankings import Rankings, ballots, offsets
+from rankknn_lite.simulation import (
+    CELLS_AT_ONCE,
+    Population,
+    rank_by_utility,
+    simulate,
+    with_gaps,
+    with_gumbel_noise,
+)
+
+__all__ = [
+    "advantage",
+    "drift",
+    "find_neighbors",
+    "interval",
+    "kendall_samples",
+    "neighbor_errors",
+    "neighbor_trial",
+    "simulated_drift",
+    "summarize",
+    "sweep",
+]
 
 _PAIRS = 200  # pairs of items on which a vote is judged
 
@@ -99,42 +123,88 @@ def find_neighbors(
     """Return an (n, k) array of each simulated agent's neighbours, by row; -1 for too few.
 
     `method` is one that `fit` takes, or "floor" or "random". The paper's methods use the paper's
-    plain distances unless ``shrink=True`` is among the `options` for `fit`.
+    plain distances unless ``shrink=True`` is among the `options`, which are those of `fit`.
     """
-    return next(_each_method(population, [method], k, {name_of(method): options}, rng))[1]
+    ((_, rows),) = _each_method(population, [method], k, {name_of(method): options}, rng)
+    return rows
 
 
 def _each_method(
     population: Population, methods: Sequence[Method], k: int, options: Mapping, rng: Seed = 0
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Yield each method's name and neighbours. The paper's two share their Kendall matrix."""
-    rankings, n = population.rankings, len(population.rankings)
+    n = len(population.rankings)
     if whole("k", k, 1) >= n:
         raise ValueError(f"k must be an integer in [1, {n - 1}], got {k}")
-    shared_kendall = cache(kendall_block) if len(blocks(n, n)) == 1 else kendall_block
-    for name, method in named(methods).items():
-        if method in ("floor", "random"):
+    chosen = named(methods)
+    options = _options_by_name(options, chosen)
+    ordered = population.rankings.sorted()  # equal distances go in the order of the labels
+    kendall = cache(_kendall) if len(blocks(n, n)) == 1 else None
+
+    for name, method in chosen.items():
+        settings = options.get(name, {})
+        if method in YARDSTICKS:
             yield name, _yardstick(population, name, k, rng)
             continue
-        settings: dict[str, Any] = {"rng": rng, "shrink": method == "latent"}
-        if method == "oracle":
-            settings["positions"] = population.agents
-        settings |= options.get(name, options.get(method, {}))
-        model = fit(rankings, method, **settings)
-        if isinstance(model.metric, KendallMetric | AnchorMetric) and not settings["shrink"]:
-            model.metric.kendall = shared_kendall
-        yield name, model.neighbor_rows(k)
+        if method == "latent":
+            from rankknn_lite.models import fit
+
+            metric = fit(ordered, method, **settings).metric
+        else:
+            settings = {"shrink": False, "positions": population.agents} | settings
+            shared = None if settings["shrink"] else kendall  # weighting changes the matrix
+            make = metric_maker(
+                method, population.rankings, generator(rng), kendall=shared, **settings
+            )
+            metric = make(ordered)
+        yield name, _rows_in(population.rankings, ordered, _nearest_rows(metric, ordered, k))
+
+
+def _options_by_name(options: Mapping, chosen: dict[str, Method]) -> dict[str, dict[str, Any]]:
+    """Key each method's options by its name, and refuse any that would be ignored."""
+    by_name = {name_of(method): dict(given) for method, given in options.items()}
+    for name, given in by_name.items():
+        if name not in chosen:
+            problem = f"options names {name!r}, which is not among the methods."
+            raise ValueError(f"{problem} {suggest(name, chosen)}")
+        require_applicable(chosen[name], given)
+        if about_votes := given.keys() & {"k", "validation_share"}:
+            raise ValueError(
+                f"{about_votes.pop()} is no option here: k or ks says how many"
+            )
+    return by_name
+
+
+def _kendall(first: Rankings, second: Rankings) -> tuple[np.ndarray, np.ndarray]:
+    from rankknn_lite._kernels.kendall import kendall_block
+
+    return kendall_block(first, second)
+
+
+def _nearest_rows(metric: Metric, rankings: Rankings, k: int) -> np.ndarray:
+    everyone = Query(rankings, np.arange(len(rankings)))
+    rows, _ = nearest(metric, everyone, len(rankings), k)
+    return rows
+
+
+def _rows_in(original: Rankings, ordered: Rankings, neighbors: np.ndarray) -> np.ndarray:
+    """Renumber lists of neighbours from the `ordered` rankings' rows to the `original`'s."""
+    original_row = original.agents.get_indexer(ordered.agents)
+    renumbered = np.empty_like(neighbors)
+    renumbered[original_row] = np.where(neighbors >= 0, original_row[neighbors], -1)
+    return renumbered
 
 
 def _yardstick(population: Population, name: str, k: int, rng: Seed) -> np.ndarray:
     """Return the best neighbours that rankings allow, or random ones."""
     n = len(population.rankings)
     if name == "floor":
+        from rankknn_lite.latent.floor import posterior_distances
+
         distances = posterior_distances(population)
     else:  # a stream of its own, because the same seed may have drawn the positions
         distances = generator(rng).spawn(1)[0].random((n, n))
-    everyone = Query(population.rankings, np.arange(n))
-    return nearest(lambda query: distances[query.rows], everyone, n, k)[0]
+    return _nearest_rows(lambda query: distances[query.rows], population.rankings, k)
 
 
 def neighbor_errors(population: Population, neighbors: np.ndarray) -> np.ndarray:
@@ -143,21 +213,10 @@ def neighbor_errors(population: Population, neighbors: np.ndarray) -> np.ndarray
     return np.where(neighbors >= 0, np.linalg.norm(gaps, axis=2), np.nan)
 
 
-def vote_errors(
-    population: Population, neighbors: np.ndarray, ks: Sequence[int], *, rng: Seed = 0
-) -> np.ndarray:
-    """Return, for each k and agent, the mean error of the first k neighbours' vote on P(a ≻ b).
-
-    The mean is over 200 random pairs of items. Where no neighbour ranked both, the vote is ½. The
-    errors are NaN if the population's true probabilities are unknown.
-    """
-    votes, truth = _poll(population, rng)
-    return np.array([_misses(votes, neighbors[:, :k], truth) for k in ks])
-
-
-def _poll(population: Population, rng: Seed) -> tuple[np.ndarray, np.ndarray]:
+def _poll(population: Population) -> tuple[np.ndarray, np.ndarray]:
     """Return everyone's ballots on random pairs of items, and their true probabilities."""
-    rng, m = generator(rng), whole("m", len(population.items), 2)
+    rng = generator(0)  # the items' positions are random already
+    m = whole("m", len(population.items), 2)
     a = rng.integers(m, size=_PAIRS)
     b = (a + rng.integers(1, m, size=_PAIRS)) % m
     return ballots(population.rankings, a, b), population.probabilities(a, b)
@@ -165,12 +224,15 @@ def _poll(population: Population, rng: Seed) -> tuple[np.ndarray, np.ndarray]:
 
 def _misses(answers: np.ndarray, neighbors: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Return how far the mean of the neighbours' `answers` is from each agent's `truth`."""
+    n = len(truth)
     found = neighbors >= 0
-    starts = offsets(found.sum(axis=1))
-    asked = csr_array((np.ones(found.sum()), neighbors[found], starts), (len(truth), len(truth)))
-    total, given = asked @ np.nan_to_num(answers), np.isfinite(answers)
-    count = found.sum(axis=1, keepdims=True) if given.all() else asked @ given
-    return abs(np.where(count, total / np.maximum(count, 1), 0.5) - truth).mean(axis=1)
+    list_lengths = found.sum(axis=1)
+    asked = csr_array((np.ones(found.sum()), neighbors[found], offsets(list_lengths)), shape=(n, n))
+    given = np.isfinite(answers)
+    count = list_lengths[:, None] if given.all() else asked @ given
+    total = asked @ np.nan_to_num(answers)
+    estimate = np.where(count > 0, total / np.maximum(count, 1), 0.5)
+    return abs(estimate - truth).mean(axis=1)
 
 
 def neighbor_trial(
@@ -182,21 +244,37 @@ def neighbor_trial(
     rng: Seed = 0,
     **world: Any,
 ) -> pd.DataFrame:
-    """Simulate one population with ``make(**world)``, and measure each method's neighbours.
+    """Simulate one population, and measure each method's neighbours.
 
-    `options` maps a method to its keywords for `fit`.
+    Parameters
+    ----------
+    methods : sequence of str or function
+        As in `find_neighbors`.
+    ks : sequence of int
+        The numbers of neighbours to judge.
+    options : mapping, optional
+        Maps a method to its keywords, such as ``{"anchor": {"anchors": 64}}``.
+    make : callable
+        Builds the world: it is called as ``make(**world, rng=rng)``, and returns a `Population`.
+        Pass `simulate_like` with ``rankings=``, or a function of your own.
+    rng : int or numpy.random.Generator
+        Source of randomness.
+    **world
+        The keywords for `make`.
 
     Returns
     -------
     pandas.DataFrame
-        method, k, neighbor_error (the mean true distance to the k neighbours), vote_error (see
-        `vote_errors`), vote_bias (the error that remains if the neighbours report their true
-        probabilities) and coin_error (that of always answering ½). The last three are NaN if the
-        population's true probabilities are unknown.
+        method, k, neighbor_error (the mean true distance to the k neighbours), vote_error (the
+        mean error of their vote on P(a ≻ b), over 200 random pairs of items; the vote is ½ where
+        none of them ranked both), vote_bias (the error that remains if the neighbours report their
+        true probabilities) and coin_error (that of always answering ½). The last three are NaN if
+        the population's true probabilities are unknown.
     """
-    population, rows = make(**world, rng=rng), []
-    votes, truth = _poll(population, rng=0)
+    population = make(**world, rng=rng)
+    votes, truth = _poll(population)
     most = max(whole("each of ks", k, 1) for k in ks)
+    rows = []
     for name, neighbors in _each_method(population, methods, most, options or {}, rng):
         errors = neighbor_errors(population, neighbors)
         for k in ks:
@@ -208,26 +286,40 @@ def neighbor_trial(
 
 
 def kendall_samples(
-    x_i: float, x: float, m: int, repeats: int, p: float = 1.0, temperature: float = 1.0,
-    *, rng: Seed = 0,
-) -> np.ndarray:  # fmt: skip
+    x_i: float,
+    x: float,
+    m: int,
+    repeats: int,
+    p: float = 1.0,
+    temperature: float = 1.0,
+    *,
+    rng: Seed = 0,
+) -> np.ndarray:
     """Draw NK between agents at `x_i` and `x` on [-1, 1], with new items and noise each time."""
-    rng, m, repeats = generator(rng), whole("m", m, 2), whole("repeats", repeats, 1)
+    from rankknn_lite._kernels.kendall import kendall_pairs
+
+    rng = generator(rng)
+    m = whole("m", m, 2)
+    temperature = within("temperature", temperature, 0)
+
+    def rank(position: float, items: np.ndarray) -> Rankings:
+        distances = abs(items - position)
+        utility = with_gumbel_noise(-distances, temperature, rng)
+        return rank_by_utility([with_gaps(utility, distances, p, rng)])
+
     samples = []
-    for span in spans(repeats, 1e6 / m):
-        items = rng.uniform(-1, 1, (span.stop - span.start, m))
-        noise = within("temperature", temperature, 0) * rng.gumbel(size=(2, *items.shape))
-        first, second = (
-            rank_by_utility([own - abs(items - agent)], p, rng)
-            for agent, own in zip((x_i, x), noise, strict=True)
-        )
-        samples.append(kendall_pairs(first, second, np.arange(len(items))[:, None])[0][:, 0])
+    for span in spans(whole("repeats", repeats, 1), CELLS_AT_ONCE / m):
+        items = rng.uniform(-1, 1, (span.stop - span.start, m))  # a row for each repeat
+        same_row = np.arange(len(items))[:, None]
+        distances, _ = kendall_pairs(rank(x_i, items), rank(x, items), same_row)
+        samples.append(distances[:, 0])
     return np.concatenate(samples)
 
 
 def simulated_drift(population: Population, methods: Sequence[Method], k: int) -> pd.DataFrame:
     """Return method, position, neighbor_position (their mean) and error for agents on a line."""
-    x, tables = population.agents[:, 0], []
+    x = population.agents[:, 0]
+    tables = []
     for method, neighbors in _each_method(population, methods, k, {}):
         places = pd.DataFrame(np.where(neighbors >= 0, x[neighbors], np.nan))
         error = places.sub(x, axis=0).abs().mean(axis=1)
@@ -239,12 +331,10 @@ def simulated_drift(population: Population, methods: Sequence[Method], k: int) -
 def drift(neighbors: pd.DataFrame, positions: pd.Series) -> pd.DataFrame:
     """Return position and neighbor_position (their mean) for the agents with known positions.
 
-    `neighbors` comes from `Model.neighbors`. The column extremity is the neighbours' mean distance
-    from the mean of all `positions`.
+    `neighbors` comes from `Model.neighbors`.
     """
     places = neighbors["neighbor"].map(positions)
     if len(places) and places.isna().all():
         raise ValueError("positions names none of the neighbours; use the labels of the rankings")
-    table = pd.DataFrame({"neighbor_position": places, "extremity": abs(places - positions.mean())})
-    means = table.groupby(neighbors["agent"], sort=False).mean()
+    means = places.groupby(neighbors["agent"], sort=False).mean().to_frame("neighbor_position")
     return means.assign(position=means.index.map(positions)).dropna()

@@ -1,6 +1,7 @@
 """The one table of methods. It imports nothing heavy, because ``rankknn --help`` reads it."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 Method: TypeAlias = str | Callable[[Any], Any]
@@ -17,30 +18,32 @@ class Look(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A method's look, its keywords in `fit`, and its distance in `neighbors`, if it is there."""
+    """A method's look, and the keywords of `fit` that apply to it."""
 
     look: Look
     options: tuple[str, ...] = ()
-    metric: str = ""
 
 
-_COMMON = ("k", "shrink", "validation_share")
-_LATENT = (*_COMMON, "d", "penalty", "bias_penalty", "max_iter")
+_VOTING = ("k", "validation_share")
+_MAP = ("d", "penalty", "bias_penalty", "max_iter")
 
 # Okabe and Ito's colour-blind-safe palette; markers tell the methods apart in greyscale too.
 METHODS = {
-    "latent": Entry(Look("Latent (ours)", "#CC79A7", "D"), _LATENT),
-    "anchor": Entry(Look("Anchor-kNN", "#0072B2", "o"), (*_COMMON, "anchors"), "AnchorMetric"),
-    "kt": Entry(Look("KT-kNN", "#D55E00", "s"), _COMMON, "KendallMetric"),
-    "cosine": Entry(Look("Cosine", "#009E73", ".", ":"), _COMMON, "CosineMetric"),
-    "popularity": Entry(Look("Popularity", "#777777", "P", ":"), _COMMON),
-    "oracle": Entry(Look("Oracle", "#000000", "X", "--"), (*_COMMON, "positions"), "OracleMetric"),
-    # Yardsticks for simulations, which `fit` does not take.
+    "latent": Entry(Look("Latent (ours)", "#CC79A7", "D"), ("k", "shrink", *_MAP)),
+    "anchor": Entry(Look("Anchor-kNN", "#0072B2", "o"), (*_VOTING, "shrink", "anchors")),
+    "kt": Entry(Look("KT-kNN", "#D55E00", "s"), (*_VOTING, "shrink")),
+    "cosine": Entry(Look("Cosine", "#009E73", ".", ":"), (*_VOTING, "shrink")),
+    "popularity": Entry(Look("Popularity", "#777777", "P", ":")),
+    "oracle": Entry(Look("Oracle", "#000000", "X", "--"), (*_VOTING, "positions")),
     "floor": Entry(Look("Floor", "#E69F00", "v", "--")),
     "random": Entry(Look("Random", "#AAAAAA", "*", ":")),
 }
+YARDSTICKS = ("floor", "random")  # for simulations; `fit` does not take them
 DEFAULT_METHOD = "latent"
 COMPARED = ("latent", "anchor", "kt", "cosine")
+MANY_ANCHORS = 10_000  # agents; beyond this, exact anchor distances take minutes
+SAMPLED_ANCHORS = 512  # find nearly as close neighbours as all do; see docs/performance.md
+_FEWEST_ANCHORS = 3  # two agents are no anchors for their own pair, so a third is needed
 
 
 def name_of(method: Method) -> str:
@@ -57,12 +60,58 @@ def name_of(method: Method) -> str:
 def options_of(method: Method) -> tuple[str, ...]:
     """Return the keywords that `fit` takes for a method, and refuse one that it cannot fit."""
     if callable(method):
-        return _COMMON
-    known = [name for name, entry in METHODS.items() if entry.options]
+        return _VOTING
+    known = [name for name in METHODS if name not in YARDSTICKS]
     if not isinstance(method, str) or method not in known:
         names = ", ".join(map(repr, known))
         raise ValueError(f"method must be one of {names}, or a function, got {method!r}")
     return METHODS[method].options
+
+
+def require_applicable(method: Method, options: Iterable[str]) -> None:
+    """Refuse an option that `method` would ignore, and say which methods take it."""
+    allowed = () if method in YARDSTICKS else options_of(method)
+    for option in options:
+        if option not in allowed:
+            owners = [repr(name) for name, entry in METHODS.items() if option in entry.options]
+            owner = f"method {' or '.join(owners)}" if owners else "no method"
+            raise ValueError(f"{option} applies to {owner}, not to {name_of(method)!r}")
+
+
+def metric_maker(
+    method: Method,
+    rankings: Any,
+    rng: Any,
+    *,
+    shrink: bool,
+    anchors: int | None = None,
+    positions: Any = None,
+    kendall: Callable | None = None,
+) -> Callable:
+    """Return what builds a method's distance from these agents' rankings, or from part of them.
+
+    `kendall` stands in for the Kendall kernel, so that two methods can share its result.
+    """
+    from rankknn_lite import neighbors
+    from rankknn_lite._support.checks import one_of, whole
+    from rankknn_lite.simulation import labelled_positions
+
+    one_of("shrink", shrink, [True, False])
+    if callable(method):
+        return partial(neighbors.FunctionMetric, function=method)
+    if method == "oracle":
+        positions = labelled_positions(positions, rankings.agents)
+        return partial(neighbors.OracleMetric, shrink=shrink, positions=positions)
+    if method == "cosine":
+        return partial(neighbors.CosineMetric, shrink=shrink)
+    shared: dict[str, Any] = {"kendall": kendall} if kendall else {}
+    if method == "kt":
+        return partial(neighbors.KendallMetric, shrink=shrink, **shared)
+    rows = None
+    if anchors is not None:
+        rows = rng.permutation(len(rankings))[: whole("anchors", anchors, _FEWEST_ANCHORS)]
+        rows.sort()
+    return partial(neighbors.AnchorMetric, shrink=shrink, anchors=rows, **shared)
 
 
 def named(methods: Method | Iterable[Method]) -> dict[str, Method]:

@@ -1,7 +1,7 @@
 """The paper's distance-based random preference model."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,17 +12,21 @@ from scipy.special import expit, ndtr
 from rankknn_lite._support.blocks import spans
 from rankknn_lite._support.checks import Seed, fits_in_memory, generator, one_of, whole, within
 from rankknn_lite._support.progress import progress
-from rankknn_lite.rankings import Rankings, offsets
+from rankknn_lite.rankings import Rankings, offsets, require_rankings
 
 Noise: TypeAlias = str | Callable[[np.ndarray, np.random.Generator], np.ndarray]
+Chance: TypeAlias = float | Callable[[np.ndarray], np.ndarray]
+CELLS_AT_ONCE = 1_000_000  # utilities drawn in one block; another size would draw other numbers
 _GUMBEL_SD = np.pi / np.sqrt(6)
+_BYTES_PER_OBSERVATION = 20  # its item and its level, twice while the blocks are joined
+_BYTES_PER_COORDINATE = 24  # a position, and two temporary copies
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Population:
     """Simulated rankings, and the hidden positions behind them.
 
-    If you build one yourself, leave `temperature` out unless the last three attributes describe
+    If you build one yourself, leave `temperature` out unless it, `noise` and `log_theta` describe
     how the rankings were drawn. Nothing is then computed from the true probabilities.
 
     Attributes
@@ -43,6 +47,8 @@ class Population:
         As in `rank_items`.
     log_theta : callable
         As in `rank_items`.
+    observed_at_random : bool
+        False if what an agent ranks depends on where it stands, or on what it likes.
     """
 
     agents: np.ndarray
@@ -53,6 +59,7 @@ class Population:
     distribution: str = "uniform"
     noise: Noise = "gumbel"
     log_theta: Callable[[np.ndarray], np.ndarray] = np.negative
+    observed_at_random: bool = True
 
     def __post_init__(self) -> None:
         for name, count in zip(("agents", "items"), self.rankings.shape, strict=True):
@@ -62,9 +69,10 @@ class Population:
 
     @property
     def follows_paper(self) -> bool:
-        """Whether the rankings are known to have the paper's θ and noise, at one temperature."""
+        """Whether the rankings are known to have the paper's θ, noise and gaps."""
         one_temperature = self.temperature is not None and np.ndim(self.temperature) == 0
-        return one_temperature and self.noise == "gumbel" and self.log_theta is np.negative
+        papers_noise = one_temperature and self.noise == "gumbel"
+        return papers_noise and self.log_theta is np.negative and self.observed_at_random
 
     def probabilities(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Return each agent's true P(a ≻ b) for two arrays of items' columns; NaN if unknown."""
@@ -83,10 +91,11 @@ def simulate(
     n: int = 500,
     m: int = 2000,
     d: int = 1,
-    p: float = 1.0,
+    p: Chance = 1.0,
     c: float = 1.0,
     temperature: Any = 1.0,
     *,
+    top: int | None = None,
     distribution: str = "uniform",
     noise: Noise = "gumbel",
     log_theta: Callable[[np.ndarray], np.ndarray] = np.negative,
@@ -102,12 +111,15 @@ def simulate(
         Number of items.
     d : int
         Dimension of the cube [-c, c]^d that holds the positions.
-    p : float
-        Probability that an agent observes an item, in (0, 1].
+    p : float or callable
+        Probability that an agent observes an item, in (0, 1]. A function of distance (ours), such
+        as ``lambda distance: np.exp(-4 * distance)``, lets agents rank what is near them.
     c : float
         Half the side of the cube.
     temperature : float or array_like
         Scale of the noise (ours): 1 is the paper's model, and 0 has no noise.
+    top : int, optional
+        Each agent reports only this many of its best items (ours).
     distribution : {"uniform", "near-uniform"}
         Our near-uniform density rises linearly along each axis, to three times its lowest value.
     noise : {"gumbel", "gaussian"} or callable
@@ -122,27 +134,84 @@ def simulate(
     Population
         The rankings, and the positions behind them.
     """
-    n, m, d = whole("n", n, 1), whole("m", m, 1), whole("d", d, 1)
-    p, c = within("p", p, 0, 1, "(]"), within("c", c, 0, ends="()")
+    n = whole("n", n, 1)
+    m = whole("m", m, 1)
+    d = whole("d", d, 1)
+    c = within("c", c, 0, ends="()")
     one_of("distribution", distribution, ["uniform", "near-uniform"])
-    size = 20.0 * n * m * p + 24.0 * (n + m) * d
+    length = m if callable(p) else m * within("p", p, 0, 1, ends="(]")
+    if top is not None:
+        length = min(length, whole("top", top, 1))
+    size = _BYTES_PER_OBSERVATION * n * length + _BYTES_PER_COORDINATE * (n + m) * d
     fits_in_memory(f"{n:,} agents ranking {m:,} items", size, "lower n, m or p")
+
     rng = generator(rng)
     quantiles = rng.random((n + m, d))
     if distribution == "near-uniform":
         quantiles = (np.sqrt(1 + 8 * quantiles) - 1) / 2  # inverts the CDF (u + u²) / 2
     agents, items = np.split(c * (2 * quantiles - 1), [n])
-    rankings = rank_items(
-        agents, items, p=p, temperature=temperature, noise=noise, log_theta=log_theta, rng=rng
+    model: dict[str, Any] = {"temperature": temperature, "noise": noise, "log_theta": log_theta}
+    return Population(
+        agents,
+        items,
+        rank_items(agents, items, p=p, top=top, rng=rng, **model),
+        c=c,
+        distribution=distribution,
+        observed_at_random=top is None and not callable(p),
+        **model,
     )
-    return Population(agents, items, rankings, c, temperature, distribution, noise, log_theta)
+
+
+def simulate_like(
+    rankings: Rankings, temperature: Any = 1.0, d: int = 1, *, rng: Seed = 0
+) -> Population:
+    """Pour the paper's model into the shape of a real data set. Ours, not the paper's.
+
+    Agents and items get random positions, which have nothing to do with the real ones. Each agent
+    then ranks exactly the items that its real namesake ranked, with ties in the same places.
+
+    Parameters
+    ----------
+    rankings : Rankings
+        The data whose labels, gaps and ties are copied.
+    temperature : float or array_like
+        Scale of the noise, as in `simulate`.
+    d : int
+        Dimension of the cube [-1, 1]^d that holds the positions.
+    rng : int or numpy.random.Generator
+        Source of randomness.
+
+    Returns
+    -------
+    Population
+        The simulated rankings, and the positions behind them.
+
+    Examples
+    --------
+    >>> real = Rankings.from_orders({"u": ["a", {"b", "c"}], "v": ["c", "a"]})
+    >>> simulate_like(real).rankings.to_frame()["rank"].tolist()
+    [1, 2, 2, 1, 2]
+    """
+    require_rankings(rankings)
+    rng = generator(rng)
+    n, m = rankings.shape
+    agents, items = np.split(rng.uniform(-1, 1, (n + m, whole("d", d, 1))), [n])
+    rows = rankings.rows
+    distances = np.linalg.norm(agents[rows] - items[rankings.indices], axis=1)
+    utility = with_gumbel_noise(-distances, _temperatures(temperature, n)[rows], rng)
+    # The places, with their ties and ratings, stay. Only the items that fill them change.
+    best_first = rankings.indices[np.lexsort((-utility, rows))]
+    ties_by_item = np.lexsort((best_first, rankings.levels, rows))
+    simulated = replace(rankings, indices=best_first[ties_by_item])
+    return Population(agents, items, simulated, temperature=temperature)
 
 
 def rank_items(
     agents: Any,
     items: Any,
     *,
-    p: float = 1.0,
+    p: Chance = 1.0,
+    top: int | None = None,
     temperature: Any = 1.0,
     noise: Noise = "gumbel",
     log_theta: Callable[[np.ndarray], np.ndarray] = np.negative,
@@ -156,8 +225,12 @@ def rank_items(
         Positions, of shape (n, d), or flat on a line.
     items : array_like
         Positions, of shape (m, d), or flat on a line.
-    p : float
-        Probability that an agent observes an item.
+    p : float or callable
+        Probability that an agent observes an item, or a function that gives it for an array of
+        distances.
+    top : int, optional
+        Each agent reports only this many of the best items that it observed. The others count as
+        unobserved.
     temperature : float or array_like
         Scale of the noise, for all agents or for each.
     noise : {"gumbel", "gaussian"} or callable
@@ -174,54 +247,90 @@ def rank_items(
     Rankings
         Labelled 0..n-1 and 0..m-1.
     """
-    agents, items = as_positions("agents", agents), as_positions("items", items)
-    n, m, rng = len(agents), len(items), generator(rng)
-    if np.shape(temperature) not in ((), (1,), (n,)):
-        raise ValueError(f"temperature must be one number, or one for each of the {n:,} agents")
-    scales = np.broadcast_to(within("temperature", temperature, 0), n)[:, None]
+    agents = as_positions("agents", agents)
+    items = as_positions("items", items)
+    rng = generator(rng)
+    scales = _temperatures(temperature, len(agents))[:, None]
     if not callable(noise):
         one_of("noise", noise, ["gumbel", "gaussian"])
     elif (scales != 1).any():
         raise ValueError("temperature must stay at 1 with a noise function, which sets the scale")
+    if top is not None:
+        whole("top", top, 1)
 
     def utilities(span: slice) -> np.ndarray:
         distances = cdist(agents[span], items)
-        mean = _utilities("log_theta(distance)", log_theta(distances), distances.shape)
+        mean = _returned("log_theta(distance)", log_theta(distances), distances.shape)
         if callable(noise):
-            return _utilities("noise(utility, rng)", noise(mean, rng), mean.shape)
-        if noise == "gumbel":
-            return mean - scales[span] * np.log(rng.standard_exponential(mean.shape))
-        return mean + scales[span] * rng.normal(0, _GUMBEL_SD, mean.shape)
+            utility = _returned("noise(utility, rng)", noise(mean, rng), mean.shape)
+        elif noise == "gumbel":
+            utility = with_gumbel_noise(mean, scales[span], rng)
+        else:
+            utility = mean + scales[span] * rng.normal(0, _GUMBEL_SD, mean.shape)
+        return with_gaps(utility, distances, p, rng)
 
-    return rank_by_utility(map(utilities, progress(spans(n, 1e6 / m), "simulating")), p, rng)
+    parts = progress(spans(len(agents), CELLS_AT_ONCE / len(items)), "simulating")
+    return rank_by_utility(map(utilities, parts), top=top)
 
 
-def _utilities(source: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
+def with_gumbel_noise(mean: np.ndarray, temperature: Any, rng: np.random.Generator) -> np.ndarray:
+    """Add the noise under which sorting by utility gives the Plackett-Luce model."""
+    gumbel = -np.log(rng.standard_exponential(mean.shape))  # faster than rng.gumbel
+    return mean + temperature * gumbel
+
+
+def with_gaps(
+    utility: np.ndarray, distances: np.ndarray, p: Chance, rng: np.random.Generator
+) -> np.ndarray:
+    """Keep each utility with probability `p`, and mark the others as unobserved with -inf."""
+    if callable(p):
+        chance = _returned("p(distance)", p(distances), distances.shape)
+        if chance.min() < 0 or chance.max() > 1:
+            found = f"{chance.min():g} to {chance.max():g}"
+            raise ValueError(f"p(distance) must return probabilities in [0, 1], got {found}")
+    elif (chance := within("p", p, 0, 1, ends="(]")) == 1:
+        return utility
+    return np.where(rng.random(utility.shape) < chance, utility, -np.inf)
+
+
+def rank_by_utility(blocks: Iterable[np.ndarray], top: int | None = None) -> Rankings:
+    """Sort each row of some agents x items blocks, and keep its `top` finite entries."""
+    indices = []
+    levels = []
+    lengths = []
+    for utility in blocks:
+        order = np.argsort(-utility, axis=1)[:, :top]
+        best_first = np.take_along_axis(utility, order, axis=1)
+        observed = np.isfinite(best_first)
+        level = np.zeros(order.shape, np.int32)  # without noise, equally distant items tie
+        np.cumsum(best_first[:, 1:] != best_first[:, :-1], axis=1, out=level[:, 1:])
+        indices.append(order[observed].astype(np.int32))
+        levels.append(level[observed])
+        lengths.append(observed.sum(axis=1))
+    indptr = offsets(np.concatenate(lengths))
+    return Rankings(
+        agents=pd.RangeIndex(len(indptr) - 1),
+        items=pd.RangeIndex(utility.shape[1]),
+        indptr=indptr,
+        indices=np.concatenate(indices),
+        levels=np.concatenate(levels),
+    )
+
+
+def _temperatures(temperature: Any, n: int) -> np.ndarray:
+    """Return one temperature for each of `n` agents."""
+    if np.shape(temperature) not in ((), (1,), (n,)):
+        raise ValueError(f"temperature must be one number, or one for each of the {n:,} agents")
+    return np.broadcast_to(within("temperature", temperature, 0), n)
+
+
+def _returned(source: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
     """Check what a user's function returned."""
     if np.shape(values) != shape or not np.isfinite(values).all():
         raise ValueError(
             f"{source} must return finite numbers of shape {shape}, got shape {np.shape(values)}"
         )
     return np.asarray(values, float)
-
-
-def rank_by_utility(blocks: Iterable[np.ndarray], p: float, rng: np.random.Generator) -> Rankings:
-    """Sort each row of some agents x items blocks, keeping each item with probability `p`."""
-    p = within("p", p, 0, 1, "(]")
-    indices, levels, lengths = [], [], []
-    for utility in blocks:
-        cost = -utility if p == 1 else np.where(rng.random(utility.shape) < p, -utility, np.inf)
-        order = np.argsort(cost, axis=1)
-        cost = np.take_along_axis(cost, order, axis=1)
-        observed = np.isfinite(cost)
-        level = np.zeros(cost.shape, np.int32)  # without noise, equally distant items tie
-        np.cumsum(cost[:, 1:] != cost[:, :-1], axis=1, out=level[:, 1:])
-        indices.append(order[observed].astype(np.int32))
-        levels.append(level[observed])
-        lengths.append(observed.sum(axis=1))
-    indptr = offsets(np.concatenate(lengths))
-    labels = pd.RangeIndex(len(indptr) - 1), pd.RangeIndex(utility.shape[1])
-    return Rankings(*labels, indptr, np.concatenate(indices), np.concatenate(levels))
 
 
 def as_positions(name: str, positions: Any) -> np.ndarray:

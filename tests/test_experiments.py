@@ -62,9 +62,24 @@ def test_vote_errors_are_their_definition():
     rankings = rk.Rankings.from_orders({0: [0, 1], 1: [1, 0], 2: [0]})
     world = rk.Population(np.zeros((3, 1)), np.array([[0.0], [1.0]]), rankings, temperature=1)
     truth = 1 / (1 + np.exp(-1))
-    errors = experiments.vote_errors(world, np.array([[1, 2], [2, 0], [0, -1]]), [1, 2])
+    lists = np.array([[9, 1, 2], [2, 9, 1], [1, np.nan, 9]])  # [1, 2], [2, 0] and [0]
+    table = experiments.neighbor_trial(make=lambda rng: world, methods=[lambda _: lists], ks=[1, 2])
     expected = [[truth, truth - 0.5, 1 - truth], [truth, 1 - truth, 1 - truth]]
-    np.testing.assert_allclose(errors, expected)
+    np.testing.assert_allclose(table["vote_error"], np.mean(expected, axis=1))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ancor": {"anchors": 5}}, "Did you mean 'anchor'"),
+        ({"anchor": {"d": 2}}, "d applies to method 'latent'"),
+        ({"anchor": {"k": 2}}, "k is no option"),
+        ({"random": {"shrink": True}}, "not to 'random'"),
+    ],
+)
+def test_options_that_would_be_ignored_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        experiments.neighbor_trial(n=30, m=5, methods=["anchor", "random"], options=options)
 
 
 @pytest.mark.parametrize(
@@ -164,6 +179,6 @@ def test_drift_averages_the_neighbours_whose_positions_are_known():
     neighbors = pd.DataFrame({"agent": [*"aabbxx"], "neighbor": [*"bcaxab"]})
     table = experiments.drift(neighbors, pd.Series({"a": 0.0, "b": 2.0, "c": 7.0}))
     assert table.to_dict("index") == {
-        "a": {"neighbor_position": 4.5, "extremity": 2.5, "position": 0},
-        "b": {"neighbor_position": 0, "extremity": 3, "position": 2},
+        "a": {"neighbor_position": 4.5, "position": 0},
+        "b": {"neighbor_position": 0, "position": 2},
     }

@@ -45,3 +45,50 @@ def test_a_seed_repeats():
 def test_a_bad_argument_is_named_with_its_range(name, value):
     with pytest.raises(ValueError, match=rf"^{name} must be (an integer of|a number in|one of)"):
         rk.simulate(**{"n": 3, "m": 3, name: value})
+
+
+def test_the_chance_of_ranking_an_item_may_fall_with_its_distance():
+    items = np.array([0, 0.25, 1])
+    rankings = rk.rank_items(np.zeros(4000), items, p=lambda distance: 1 - distance, rng=0)
+    always, mostly, never = rankings.item_counts
+    assert (always, never) == (4000, 0)
+    assert stats.binomtest(mostly, 4000, 0.75).pvalue > 0.001
+    with pytest.raises(ValueError, match=r"p\(distance\) must return probabilities"):
+        rk.simulate(5, 5, p=lambda distance: 2 - distance)
+
+
+def test_top_keeps_the_head_of_the_same_ranking():
+    whole, head = (rk.simulate(20, 30, p=0.5, top=top, rng=0) for top in (None, 4))
+    for agent in range(20):
+        assert head.rankings.order(agent) == whole.rankings.order(agent)[:4]
+    pair = np.array([0]), np.array([1])
+    np.testing.assert_array_equal(head.probabilities(*pair), whole.probabilities(*pair))
+
+
+@pytest.mark.parametrize("world", [{"top": 10}, {"p": lambda distance: np.exp(-distance)}])
+def test_chosen_items_keep_the_votes_error_but_have_no_floor(world):
+    table = rk.experiments.neighbor_trial(n=40, m=30, methods=["anchor"], **world)
+    assert 0 < table["vote_error"].item() < 0.5
+    with pytest.raises(ValueError, match="the paper's"):
+        rk.experiments.neighbor_trial(n=40, m=30, methods=["floor"], **world)
+
+
+def test_a_simulation_like_real_data_has_its_labels_gaps_and_ties():
+    real = rk.datasets.gss_spending().take(slice(300))
+    simulated = rk.simulate_like(real, temperature=0, d=2, rng=1)
+    ours, theirs = simulated.rankings.to_matrix(), real.to_matrix()
+    assert simulated.rankings.agents.equals(real.agents)
+    np.testing.assert_array_equal(np.isnan(ours), np.isnan(theirs))
+    np.testing.assert_array_equal(np.sort(ours), np.sort(theirs))
+    distances = np.linalg.norm(simulated.agents[:, None] - simulated.items, axis=2)
+    nearest_first = np.take_along_axis(ours, distances.argsort(axis=1), axis=1)
+    assert all((np.diff(row[~np.isnan(row)]) >= 0).all() for row in nearest_first)
+
+
+def test_a_simulation_like_real_data_follows_its_true_probabilities():
+    shape = rk.Rankings.from_scores(np.tile([1, 2], (20_000, 1)))
+    simulated = rk.simulate_like(shape, temperature=0.3, rng=0)
+    truth = simulated.probabilities(np.array([0]), np.array([1]))[:, 0]
+    first = simulated.rankings.to_matrix()[:, 0] == 1
+    for half in (truth > np.median(truth), truth <= np.median(truth)):
+        assert first[half].mean() == pytest.approx(truth[half].mean(), abs=0.015)

@@ -16,6 +16,8 @@ def posterior_distances(population: Population, grid: int = 201) -> np.ndarray:
     rankings, c, temperature = population.rankings, population.c, population.temperature
     if not population.follows_paper:
         raise ValueError("population must have the paper's θ and noise, at one known temperature")
+    if rankings.has_ties:
+        raise ValueError("population must have rankings without ties")
     if population.agents.shape[1] != 1 or temperature < c / 25:
         raise ValueError("population must have d = 1 and a temperature of at least c / 25")
     if population.distribution != "uniform":

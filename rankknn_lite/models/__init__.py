@@ -1,21 +1,25 @@
 """The fitted models that users hold, and `fit`, which makes them."""
 
 import warnings
-from functools import partial
 from typing import Any
 
-import numpy as np
-
-from rankknn_lite import neighbors
-from rankknn_lite._support.checks import Seed, generator, one_of, whole, within
-from rankknn_lite.methods import DEFAULT_METHOD, METHODS, Method, name_of, options_of
+from rankknn_lite._support.checks import Seed, generator, whole, within
+from rankknn_lite.methods import (
+    DEFAULT_METHOD,
+    MANY_ANCHORS,
+    SAMPLED_ANCHORS,
+    Method,
+    metric_maker,
+    name_of,
+    options_of,
+    require_applicable,
+)
 from rankknn_lite.models.base import Model
 from rankknn_lite.models.latent import LatentModel
 from rankknn_lite.models.voting import PopularityModel, VotingModel
 from rankknn_lite.rankings import Rankings, require_rankings
-from rankknn_lite.simulation import labelled_positions
 
-_MANY_ANCHORS = 10_000  # beyond this, exact anchor distances take minutes
+_VALIDATION_SHARE = 0.2  # enough to choose k, and little enough that the rest resembles the whole
 
 
 def fit(
@@ -30,10 +34,10 @@ def fit(
     bias_penalty: float | None = None,
     max_iter: int | None = None,
     positions: Any = None,
-    validation_share: float = 0.2,
+    validation_share: float | None = None,
     rng: Seed = 0,
 ) -> Model:
-    """Fit a method to rankings.
+    """Fit a method to rankings. An option that the method would ignore is refused.
 
     Parameters
     ----------
@@ -63,8 +67,8 @@ def fit(
         For "latent": warn if the fit has not converged after this many steps (default 2,000).
     positions : array_like, pandas.Series or pandas.DataFrame, optional
         For "oracle": one position per agent. A pandas object is matched by label.
-    validation_share : float
-        The share of the observations held out to choose `k`. The final fit uses all.
+    validation_share : float, optional
+        The share of the observations held out to choose `k` (default 0.2). The final fit uses all.
     rng : int or numpy.random.Generator
         Draws the validation split and the anchors. "latent" needs neither.
 
@@ -82,40 +86,42 @@ def fit(
     0        v      0.0        3
     """
     require_rankings(rankings)
-    allowed = options_of(method)
-    one_of("shrink", shrink, [True, False])
+    options_of(method)  # refuses an unknown one
     if rankings.size == 0:
         raise ValueError("rankings must hold at least one observation")
-    integers = {"k": k, "anchors": anchors, "d": d, "max_iter": max_iter}
-    penalties = {"penalty": penalty, "bias_penalty": bias_penalty}
-    for name, value in (integers | penalties | {"positions": positions}).items():
-        if value is not None and name not in allowed:
-            owner = next(other for other, entry in METHODS.items() if name in entry.options)
-            raise ValueError(f"{name} applies to method {owner!r}, not to {name_of(method)!r}")
-    for name, value in integers.items():
-        if value is not None:
-            whole(name, value, 3 if name == "anchors" else 1)
-    for name, value in penalties.items():
-        if value is not None:
-            within(name, value, 0, ends="()")
+    options = {
+        "k": k,
+        "shrink": None if shrink is True else shrink,
+        "anchors": anchors,
+        "d": d,
+        "penalty": penalty,
+        "bias_penalty": bias_penalty,
+        "max_iter": max_iter,
+        "positions": positions,
+        "validation_share": validation_share,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    require_applicable(method, given)
+    if k is not None:
+        whole("k", k, 1)
+    rng = generator(rng)
 
-    n, rng = len(rankings), generator(rng)
-    validation = within("validation_share", validation_share, 0, 1, "()"), int(rng.integers(2**32))
     if method == "popularity":
         return PopularityModel(rankings, "popularity", None)
     if method == "latent":
-        given = {name: value for name, value in ({"d": d} | penalties).items() if value is not None}
-        return LatentModel(rankings, k, shrink, given, max_iter or 2000)
+        return LatentModel(rankings, **given)
 
-    if callable(method):
-        metric = partial(neighbors.FunctionMetric, function=method)
-    else:
-        metric = partial(getattr(neighbors, METHODS[method].metric), shrink=shrink)
-    if method == "oracle":
-        metric = partial(metric, positions=labelled_positions(positions, rankings.agents))
-    if anchors is not None:
-        metric = partial(metric, anchors=np.sort(rng.permutation(n)[:anchors]))
-    elif method == "anchor" and n > _MANY_ANCHORS:
-        advice = "anchors=512 (--anchors 512) is far faster"
-        warnings.warn(f"exact anchors are slow for {n:,} agents; {advice}", stacklevel=2)
+    if validation_share is None:
+        validation_share = _VALIDATION_SHARE
+    elif k is not None:
+        raise ValueError("validation_share serves to choose k, so give only one of the two")
+    share = within("validation_share", validation_share, 0, 1, ends="()")
+    validation = share, int(rng.integers(2**32))
+    metric = metric_maker(
+        method, rankings, rng, shrink=shrink, anchors=anchors, positions=positions
+    )
+    if method == "anchor" and anchors is None and len(rankings) > MANY_ANCHORS:
+        advice = f"anchors={SAMPLED_ANCHORS} (--anchors {SAMPLED_ANCHORS}) is far faster"
+        message = f"exact anchors are slow for {len(rankings):,} agents; {advice}"
+        warnings.warn(message, stacklevel=2)
     return VotingModel(rankings, name_of(method), k, metric, validation)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from rankknn_lite._support.checks import fits_in_memory
 from rankknn_lite._support.threads import single_blas_thread
 from rankknn_lite.latent.factors import Factors
 from rankknn_lite.latent.geometry import Likelihood, Map, Settings, choices, fit_map
@@ -27,12 +26,8 @@ class LatentModel(Model):
     it is first needed, and neither depends on `rng`.
     """
 
-    def __init__(
-        self, rankings: Rankings, k: int | None, shrink: bool, given: dict[str, Any], max_iter: int
-    ) -> None:
+    def __init__(self, rankings, k=None, shrink=True, max_iter=2000, **given) -> None:  # noqa
         super().__init__(rankings, "latent", k)
-        size = 150 * rankings.size + 400 * max(given.get("d", 0), 20) * sum(rankings.shape)
-        fits_in_memory("the latent fit", size, "use method='anchor' with anchors=512")
         self._shrink, self._given, self._max_iter = shrink, given, max_iter
 
     @property
