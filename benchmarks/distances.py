@@ -7,6 +7,7 @@ cover all pairs; peers are timed on a sample of pairs and scaled up. Ours and th
 and each keeps its best round, because a shared machine changes speed from one second to the next.
 """
 
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -138,7 +139,7 @@ def thread_line(workload: str, run: Callable[[], np.ndarray]) -> None:
     """Compare two threads with one."""
 
     def on(threads: int) -> np.ndarray:
-        numba.config.NUMBA_NUM_THREADS = threads
+        os.environ["NUMBA_NUM_THREADS"] = str(threads)
         return run()
 
     (two, first), (one, second) = race(
@@ -180,5 +181,5 @@ def threads() -> None:
 if __name__ == "__main__":
     threadpool_limits(1)
     for part in chosen_parts([kendall, anchors, threads]):
-        numba.config.NUMBA_NUM_THREADS = 1
+        os.environ["NUMBA_NUM_THREADS"] = "1"
         part()

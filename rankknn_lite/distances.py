@@ -6,13 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from rankknn_lite._kernels.anchor import Profiles, anchor_block
-from rankknn_lite._kernels.kendall import kendall_block
+from rankknn_lite import _kernels
 from rankknn_lite._support import blocks
 from rankknn_lite._support.checks import fits_in_memory
 from rankknn_lite.rankings import Rankings, require_rankings
 
 _IN_BLOCKS = "fit(rankings, method=...).neighbors(k) works in blocks, and anchors=512 makes it fast"
+
+
+def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
+    """Return NK and the number of shared items for each agent of `a` against each of `b`.
+
+    If `a` is `b`, this takes half the time.
+    """
+    return _kernels.kendall.kendall_block(a, b)
+
+
+def kendall_pairs(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return NK and the number of shared items for agent i of `a` and ``partners[i]`` of `b`.
+
+    A partner of -1 is nobody, and shares no items.
+    """
+    return _kernels.kendall.kendall_pairs(a, b, partners)
 
 
 def kendall_distances(rankings: Rankings) -> np.ndarray:
@@ -68,20 +83,20 @@ def anchor_distances(features: Any) -> np.ndarray:
     # The diagonal never counts, so whatever it holds, it need not make the weights differ.
     np.fill_diagonal(everyone.values, 0)
     np.fill_diagonal(everyone.weights, 1)
-    distances = anchor_block(everyone, everyone)
+    distances = _kernels.anchor.anchor_block(everyone, everyone)
     np.fill_diagonal(distances, 0)
     return distances
 
 
 def mutual_profiles(
     n: int, features: Callable[[slice, slice], tuple], symmetric: bool = False
-) -> Profiles:
+) -> "_kernels.anchor.Profiles":
     """Gather the profiles of `n` agents who are all each other's anchors.
 
     `features` returns a block of the matrix F, and its weights. If F is `symmetric`, it is asked
     for one triangle of blocks only.
     """
-    profiles = Profiles.blank(np.arange(n), n)
+    profiles = _kernels.anchor.Profiles.blank(np.arange(n), n)
     # Small blocks reuse the same memory, where large ones would spend their time in page faults.
     parts = blocks.spans(n, (blocks.BLOCK_CELLS / 8) ** 0.5 if symmetric else n)
     for rows, columns in combinations_with_replacement(parts, 2):

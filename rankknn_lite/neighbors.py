@@ -11,13 +11,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from rankknn_lite._kernels.anchor import Profiles, anchor_block
-from rankknn_lite._kernels.kendall import kendall_block
-from rankknn_lite._kernels.runtime import threaded
+from rankknn_lite import _kernels
 from rankknn_lite._support.blocks import blocks, spans
 from rankknn_lite._support.checks import fits_in_memory
 from rankknn_lite._support.progress import progress
-from rankknn_lite.distances import mutual_profiles
+from rankknn_lite._support.threads import threaded
+from rankknn_lite.distances import kendall_block, mutual_profiles
 from rankknn_lite.methods import name_of
 from rankknn_lite.rankings import Rankings
 
@@ -92,20 +91,21 @@ class AnchorMetric:
         n, count = len(self.rankings), len(self.anchors)
         kept, fitted = n * count <= _KEPT_FEATURES, (query.rows >= 0).all()
         if kept and fitted and 2 * len(query.rows) > n:  # one triangle of all is then less work
-            distances = anchor_block(self._kept, self._kept)[query.rows]
+            distances = _kernels.anchor.anchor_block(self._kept, self._kept)[query.rows]
         elif kept:
             mine = self._kept.part(query.rows) if fitted else self._profiles(query)
-            distances = anchor_block(mine, self._kept)
+            distances = _kernels.anchor.anchor_block(mine, self._kept)
         else:
             mine, everyone = self._profiles(query), Query(self.rankings, np.arange(n))
             distances = np.empty((len(query.rows), n))
             for span in progress(blocks(n, count), "anchor distances"):
-                distances[:, span] = anchor_block(mine, self._profiles(everyone.part(span)))
+                theirs = self._profiles(everyone.part(span))
+                distances[:, span] = _kernels.anchor.anchor_block(mine, theirs)
         # Six decimals are what single precision supports; beyond them, equal would not tie.
         return distances.round(6, out=distances)
 
     @cached_property
-    def _kept(self) -> Profiles:
+    def _kept(self) -> "_kernels.anchor.Profiles":
         everyone = Query(self.rankings, np.arange(len(self.rankings)))
         if self.anchors is not self.rankings:
             return self._profiles(everyone)
@@ -117,8 +117,8 @@ class AnchorMetric:
 
         return mutual_profiles(len(self.rankings), features, symmetric=True)
 
-    def _profiles(self, query: Query) -> Profiles:
-        profiles = Profiles.blank(self.column_of[query.rows], len(self.anchors))
+    def _profiles(self, query: Query) -> "_kernels.anchor.Profiles":
+        profiles = _kernels.anchor.Profiles.blank(self.column_of[query.rows], len(self.anchors))
         for span in blocks(len(query.rows), len(self.anchors)):
             profiles.put(span.start, 0, *self._features(query.part(span).rankings, self.anchors))
         return profiles

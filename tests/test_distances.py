@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import oracles
 import pytest
@@ -8,7 +7,8 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.stats import kendalltau
 
 import rankknn_lite as rk
-from rankknn_lite._kernels import bits, kendall, network, runtime, tally
+from rankknn_lite._kernels import bits, kendall, network, tally
+from rankknn_lite._support.threads import threaded
 
 KERNELS = pytest.mark.parametrize(
     "design", [network, bits, tally], ids=["network", "bits", "tally"]
@@ -146,7 +146,7 @@ def test_anchor_distances_across_tiles_and_chunks(n, p):
 def test_results_do_not_depend_on_the_thread_count(monkeypatch):
     rankings, results = rk.simulate(600, 120, p=0.9, rng=0).rankings, []
     for threads in (1, 3):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
         latent = rk.fit(rankings, d=2, penalty=1, bias_penalty=1).scores()
         results.append(np.hstack([rk.anchor_distances(rk.kendall_distances(rankings)), latent]))
     np.testing.assert_array_equal(*results)
@@ -162,7 +162,7 @@ def test_an_interrupt_cancels_the_waiting_tasks():
         np.linalg.eigvals(np.random.default_rng(task).random((150, 150)))
 
     with pytest.raises(KeyboardInterrupt):
-        runtime.threaded(work, range(2000))
+        threaded(work, range(2000))
     assert len(started) < 2000
 
 

@@ -14,8 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from rankknn_lite._kernels.runtime import aligned, inline, kernel, threaded, unsigned, vector_kernel
+from rankknn_lite._kernels.runtime import aligned, inline, kernel, unsigned, vector_kernel
 from rankknn_lite._support.blocks import spans
+from rankknn_lite._support.threads import threaded
 
 _CHUNK = 512  # anchors per pass, so that the rows of a tile stay in the cache
 _TILE = 128  # agents per side of a task

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from rankknn_lite._kernels import bits, network, tally
-from rankknn_lite._kernels.runtime import CPU_FEATURES, aligned, kernel, threaded
+from rankknn_lite._kernels.runtime import COMPILING, CPU_FEATURES, aligned, kernel
 from rankknn_lite._support.blocks import spans
+from rankknn_lite._support.threads import threaded
 from rankknn_lite.rankings import Rankings
 
 _TASK_NS = 35e6  # short enough to share out evenly, and to stop on Ctrl-C
@@ -36,6 +37,8 @@ def choose(a: Rankings, b: Rankings) -> tuple[ModuleType, int]:
     preparation = {network: 2 * b.size, tally: 3 * b.size, bits: 2 * words * (len(a) + len(b))}
     if 16 * words * (len(a) + len(b)) > _PACKED_BYTES:
         del per_pair[bits]
+    if not COMPILING:
+        del per_pair[network]  # its steps exist only as machine code
     best = min(per_pair, key=lambda design: per_pair[design] * pairs + preparation[design])
     tile = np.clip(np.sqrt(_TASK_NS / per_pair[best]), *_TILES)
     return best, _BITS_TILE if best is bits else int(tile) // 32 * 32
@@ -76,6 +79,8 @@ def kendall_pairs(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple[np.nd
 
     A partner of -1 is nobody, and shares no items.
     """
+    if not COMPILING:
+        return _pairs_in_python(a, b, partners)
     balance, overlap = np.zeros(partners.shape, np.int64), np.zeros(partners.shape, np.int32)
     everyone = _rows(b, slice(0, len(b)))
 
@@ -86,6 +91,16 @@ def kendall_pairs(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple[np.nd
     threaded(compare, spans(len(a), _TASK_NS / per_agent), "Kendall distances")
     with np.errstate(invalid="ignore"):
         return _normalised.py_func(balance, overlap), overlap
+
+
+def _pairs_in_python(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple:
+    """Do as `kendall_pairs` without the sorting network, which needs the compiler."""
+    distance = np.full(partners.shape, np.nan)
+    overlap = np.zeros(partners.shape, np.int32)
+    for i, chosen in enumerate(partners):
+        cells = i, chosen >= 0
+        distance[cells], overlap[cells] = kendall_block(a.take([i]), b.take(partners[cells]))
+    return distance, overlap
 
 
 def _rows(rankings: Rankings, span: slice) -> tuple:

@@ -2,7 +2,6 @@
 
 Numba has no vectors, so the steps are written for LLVM, which finds the instructions on any CPU.
 Loops written with `for` run while compiling, and those written with `_loop` run in the kernel.
-Numba does not notice edits to this file, so clear `__pycache__` after one.
 """
 
 from collections.abc import Callable

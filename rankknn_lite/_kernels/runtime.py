@@ -1,31 +1,38 @@
-"""How kernels are compiled and run.
+"""How kernels are compiled and cached.
 
-A kernel is serial and releases the GIL. Work is cut into short tasks that write to separate parts
-of the output, so results do not depend on the thread count and Ctrl-C acts between tasks.
+A kernel is serial and releases the GIL, so that `threaded` can run several at once.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-from rankknn_lite._support.progress import progress
+from rankknn_lite._support.threads import threaded  # noqa: F401
 
-T = TypeVar("T")
-
-_CHOSEN_FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
-CPU_FEATURES = get_host_cpu_features() if _CHOSEN_FEATURES is None else _CHOSEN_FEATURES
+_CONFIG: Any = numba.config
+COMPILING = not _CONFIG.DISABLE_JIT  # if not, kernels run as plain Python, as a debugger needs
+CPU_FEATURES = get_host_cpu_features() if _CONFIG.CPU_FEATURES is None else _CONFIG.CPU_FEATURES
 _ALIGNMENT = 256  # bytes in the widest vector: 32 lanes of 64 bits
+
+# Numba watches only a kernel's own file, but these files are compiled into kernels elsewhere.
+SHARED_FILES = ("runtime.py", "lanes.py")
+_SHARED_SOURCE = b"".join(Path(__file__).with_name(name).read_bytes() for name in SHARED_FILES)
+_SHARED_CHECKSUM = f"{zlib.crc32(_SHARED_SOURCE):08x}"
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    if not COMPILING:
+        return np.errstate(all="ignore")(function)  # compiled code divides by zero in silence too
+    function.__qualname__ += f"_{_SHARED_CHECKSUM}"  # numba looks its cache up by this name
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
     with suppress(RuntimeError):  # with no folder to write to, each process compiles anew
         compiled.enable_caching()
@@ -50,28 +57,14 @@ def _popcount(typing_context: Any, word: Any) -> Any:
 
 
 # Counts the set bits of a word, with whatever instruction LLVM finds on this CPU.
-popcount: Any = _popcount
+popcount: Any = _popcount if COMPILING else np.uint64.bit_count
 
 
 def aligned(shape: tuple[int, ...], dtype: Any, fill: int = 0) -> np.ndarray:
     """Make an array whose address is a multiple of every vector's size, as LLVM assumes."""
-    spare = np.zeros(math.prod(shape) + _ALIGNMENT, dtype)
+    size = math.prod(shape)
+    spare = np.zeros(size + _ALIGNMENT, dtype)
     if fill:
         spare[:] = fill
     start = -spare.ctypes.data % _ALIGNMENT // spare.itemsize
-    return spare[start : start + math.prod(shape)].reshape(shape)
-
-
-def threaded(work: Callable[[T], Any], tasks: Sequence[T], label: str = "computing") -> list[Any]:
-    """Map `work` over `tasks` on ``NUMBA_NUM_THREADS`` threads."""
-    # Not numba.get_num_threads(), which would fix the process's multiprocessing start method.
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(tasks))  # type: ignore[attr-defined]
-    if len(tasks) == 1:
-        return [work(tasks[0])]
-    if threads < 2:
-        return list(progress(map(work, tasks), label, len(tasks)))
-    pool = ThreadPoolExecutor(threads)
-    try:
-        return list(progress(pool.map(work, tasks), label, len(tasks)))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return spare[start : start + size].reshape(shape)

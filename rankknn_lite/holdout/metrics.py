@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rankknn_lite._kernels.kendall import kendall_pairs
+from rankknn_lite.distances import kendall_pairs
 from rankknn_lite.rankings import Rankings
 
 METRICS = ("accuracy", "kendall", "spearman", "ndcg@5", "precision@5")
