@@ -1,12 +1,12 @@
-"""What a seaborn call needs to draw in the companion's style, and a few ready-made panels.
+"""Figures in the companion's style: `panels` makes one, and `lines` draws a table on it.
 
-Nothing here changes a global setting. A figure gets its style from `panels` and `render`.
+Nothing here changes a setting of matplotlib. A figure gets its style from `panels` and `render`.
 
 Examples
 --------
 >>> runs = pd.DataFrame({"method": "kt", "k": [5, 5, 9, 9], "neighbor_error": [1, 2, 3, 4]})
 >>> figure, ax = panels()
->>> _ = sns.lineplot(runs, x="k", y="neighbor_error", ax=ax, **series(runs))
+>>> lines(ax, runs, x="k", y="neighbor_error", by="method")
 >>> png = render(figure)
 >>> ax.get_ylabel()
 'true distance to the neighbours'
@@ -20,17 +20,19 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rankknn_lite import methods
+from rankknn_lite._support.checks import one_of
 from rankknn_lite._support.intervals import interval
 from rankknn_lite.methods import Look, Method, name_of
 
 COLUMN_WIDTH = 3.4  # inches; each panel is one column of a two-column paper
-INK, GREY = "#333333", "#777777"
+SCREEN_DPI = 110  # pixels to the inch at which a notebook shows a figure
+INK = "#333333"
+GREY = "#777777"
 METHODS = {name: entry.look for name, entry in methods.METHODS.items()}
 LABELS = {
     "method": "",
@@ -64,7 +66,13 @@ _METADATA = {
     "svg": ["Creator", "Date"],
 }
 _FONT_SIZE = 9
+_SMALL_FONT_SIZE = 8
+_MARKER_SIZE = 4.5
 _FEW_POINTS = 12  # a line with more has no markers
+_DARK_PART = 0.8  # of the viridis colour map; its yellow end is too pale on white
+# The ratio of a log axis's ends up to which it has a tick at every digit, or at 1, 2 and 5.
+_NARROW_SPAN = 4
+_MEDIUM_SPAN = 300
 
 
 def panels(
@@ -100,19 +108,37 @@ def _label(ax: Axes) -> None:
             names = [_called(text.get_text()) for text in axis.get_ticklabels()]
             axis.set_ticks(axis.get_ticklocs(), names)
         if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
-            low, high = sorted(axis.get_view_interval())
-            steps: Any = "all" if high < 4 * low else (1, 2, 5) if high < 300 * low else (1,)
-            axis.set_major_locator(ticker.LogLocator(subs=steps))
+            axis.set_major_locator(_log_ticks(*sorted(axis.get_view_interval())))
             axis.set_major_formatter("{x:g}")
             axis.set_minor_locator(ticker.NullLocator())
     if legend := ax.get_legend():
         column = legend.get_title().get_text()
         legend.set_title(LABELS.get(column, column))
-        legend.get_title().set_fontsize(_FONT_SIZE - 1)
+        legend.get_title().set_fontsize(_SMALL_FONT_SIZE)
         legend.get_frame().set_edgecolor("none")
         for text in legend.get_texts():
             name = _called(text.get_text()) if column == "method" else text.get_text()
-            text.set(text=name, size=_FONT_SIZE - 1)
+            text.set(text=name, size=_SMALL_FONT_SIZE)
+
+
+def _log_ticks(low: float, high: float) -> ticker.LogLocator:
+    if high < _NARROW_SPAN * low:
+        return ticker.LogLocator(subs="all")
+    if high < _MEDIUM_SPAN * low:
+        return ticker.LogLocator(subs=(1, 2, 5))
+    return ticker.LogLocator()
+
+
+def relabel(**labels: str) -> None:
+    """Give built-in methods other names in the figures that you draw from now on.
+
+    ``relabel(latent="Baseline")`` replaces "Latent (ours)", which is not yours. Tables keep the
+    short name.
+    """
+    for method in labels:
+        one_of("method", method, list(METHODS))
+    for method, label in labels.items():
+        METHODS[method] = METHODS[method]._replace(label=label)
 
 
 def _called(name: str) -> str:
@@ -122,7 +148,7 @@ def _called(name: str) -> str:
 def looks(values: Any) -> dict[Any, Look]:
     """Give each series its look: a method its own, a name a colour by name, numbers a ramp."""
     values = [name_of(value) for value in dict.fromkeys(values)]
-    ramp = mpl.colormaps["viridis"](np.linspace(0, 0.8, len(values)))
+    ramp = mpl.colormaps["viridis"](np.linspace(0, _DARK_PART, len(values)))
     styles: dict[Any, Look] = {}
     free: list[str] = []
     for value, shade in zip(values, ramp, strict=True):
@@ -132,7 +158,10 @@ def looks(values: Any) -> dict[Any, Look]:
             # A name keeps its colour from figure to figure, unless an earlier series took it.
             free = free or list(_OWN_COLORS)
             color = _OWN_COLORS[zlib.crc32(value.encode()) % len(_OWN_COLORS)]
-            styles[value] = Look(value, free.pop(free.index(color) if color in free else 0), "^")
+            if color not in free:
+                color = free[0]
+            free.remove(color)
+            styles[value] = Look(value, color, marker="^")
         else:
             label = f"{value:g}" if isinstance(value, float) else str(value)
             styles[value] = Look(label, tuple(shade))
@@ -150,9 +179,9 @@ def t_interval(values: Any) -> tuple[float, float]:
 
 
 def series(table: pd.DataFrame, by: str = "method") -> dict[str, Any]:
-    """Return the keywords that make ``sns.lineplot`` draw one line for each value of `by`.
+    """Return the keywords that give ``seaborn.lineplot`` the colours and intervals of `lines`.
 
-    Repeats, such as seeds, become a mean with its 95% t interval.
+    Use it where you need seaborn's further options.
     """
     styles = looks(table[by])
     return {
@@ -161,7 +190,7 @@ def series(table: pd.DataFrame, by: str = "method") -> dict[str, Any]:
         "palette": palette(table[by]),
         "markers": {value: look.marker or "o" for value, look in styles.items()},
         "dashes": {value: _DASHES[look.linestyle] for value, look in styles.items()},
-        "markersize": 4.5,
+        "markersize": _MARKER_SIZE,
         "markeredgewidth": 0,
         "errorbar": t_interval,
         "err_kws": {"linewidth": 0},
@@ -177,20 +206,53 @@ def lines(
     legend: str | bool = True,
     **labels: Any,
 ) -> None:
-    """Draw `y` against `x` for each value of `by`, with a band if there are low and high columns.
+    """Draw the column `y` against the column `x`, with one line for each value of `by`.
 
-    `legend` may be a title. `labels` go to ``ax.set``.
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+        Where to draw.
+    table : pandas.DataFrame
+        Rows with the same `x`, such as seeds, become their mean in a band, its 95% t interval. A
+        table with the columns low and high brings its own band.
+    x, y : str
+        The columns to draw.
+    by : str, optional
+        The column that tells the lines apart, such as "method".
+    legend : bool or str
+        Whether to show a legend, or its title.
+    **labels
+        Go to ``ax.set``, such as ``xscale="log"`` or ``title="Noise"``.
     """
-    for value, look in (looks(table[by]) if by else {None: Look("", INK)}).items():
-        part = (table[table[by] == value] if by else table).reset_index(drop=True)
-        marker = (look.marker or "o") if len(part) <= _FEW_POINTS else ""
-        style = look._replace(marker=marker)._asdict() | {"markersize": 4, "markeredgewidth": 0}
-        sns.lineplot(part, x=x, y=y, ax=ax, estimator=None, sort=False, legend=False, **style)
-        if "low" in part:
-            ax.fill_between(part[x], part["low"], part["high"], color=look.color, alpha=0.18, lw=0)
+    styles = looks(table[by]) if by else {None: Look("", INK)}
+    for value, look in styles.items():
+        rows = table[table[by] == value] if by else table
+        if "low" not in rows and rows[x].duplicated().any():
+            rows = _means(rows, x, y)
+        rows = rows.dropna(subset=[x, y])
+        marker = (look.marker or "o") if len(rows) <= _FEW_POINTS else ""
+        style = look._replace(marker=marker)._asdict()
+        ax.plot(rows[x], rows[y], markersize=_MARKER_SIZE, markeredgewidth=0, **style)
+        if "low" in rows:
+            band: dict[str, Any] = {"color": look.color, "alpha": 0.18, "linewidth": 0}
+            ax.fill_between(rows[x], rows["low"], rows["high"], **band)
+    _name_axes(ax, x, y)
     ax.set(**labels)
     if by and legend:
-        ax.legend(title=None if legend is True else legend, fontsize=_FONT_SIZE - 1)
+        ax.legend(title=None if legend is True else legend, fontsize=_SMALL_FONT_SIZE)
+
+
+def _name_axes(ax: Axes, x: str, y: str) -> None:
+    """Name unnamed axes by their columns. A shared axis is named once, where its numbers are."""
+    for axis, column in ((ax.xaxis, x), (ax.yaxis, y)):
+        if not axis.get_label_text():
+            axis.set_label_text(column, visible=bool(axis.get_ticklabels()))
+
+
+def _means(rows: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
+    """Return the mean of `y` at each `x`, with its interval."""
+    means = [(place, *interval(values.dropna())) for place, values in rows.groupby(x)[y]]
+    return pd.DataFrame(means, columns=[x, y, "low", "high"])
 
 
 def legend_above(figure: Figure, ax: Axes) -> None:
@@ -200,16 +262,18 @@ def legend_above(figure: Figure, ax: Axes) -> None:
     if legend := ax.get_legend():
         title = legend.get_title().get_text()
         legend.remove()
+    is_wide = figure.get_figwidth() > COLUMN_WIDTH
+    most_columns = 6 if is_wide else 2
     figure.legend(
         handles,
         [_called(name) for name in names],
         title=LABELS.get(title, title),
         loc="outside upper center",
-        ncols=min(len(names), 6 if figure.get_figwidth() > COLUMN_WIDTH else 2),
+        ncols=min(len(names), most_columns),
         columnspacing=1.2,
         frameon=False,
-        fontsize=_FONT_SIZE - 1,
-        title_fontsize=_FONT_SIZE - 1,
+        fontsize=_SMALL_FONT_SIZE,
+        title_fontsize=_SMALL_FONT_SIZE,
     )
 
 
@@ -220,10 +284,13 @@ def diagonal(ax: Axes, label: str = "", at: float = 0) -> None:
 
 def number_line(ax: Axes, agents: Mapping[str, float], items: Mapping[str, float]) -> None:
     """Draw named agents above the line from -1 to 1, and named items below it."""
-    for places, side, marker, color in ((agents, 1, "v", INK), (items, -1, "s", GREY)):
-        for name, place in places.items():
-            ax.plot(place, 0.25 * side, marker=marker, markersize=7, color=color)
-            ax.text(place, 0.65 * side, name, ha="center", va="center", size=_FONT_SIZE)
+    centred: dict[str, Any] = {"ha": "center", "va": "center", "size": _FONT_SIZE}
+    for name, place in agents.items():
+        ax.plot(place, 0.25, marker="v", markersize=7, color=INK)
+        ax.text(place, 0.65, name, **centred)
+    for name, place in items.items():
+        ax.plot(place, -0.25, marker="s", markersize=7, color=GREY)
+        ax.text(place, -0.65, name, **centred)
     ax.axhline(0, color=INK, lw=1)
     ax.spines[["left", "bottom"]].set_visible(False)
     ax.tick_params(left=False)
@@ -234,11 +301,13 @@ def number_line(ax: Axes, agents: Mapping[str, float], items: Mapping[str, float
 def drift(ax: Axes, table: pd.DataFrame, method: Method) -> None:
     """Draw one method's neighbor_position against position, an agent a dot."""
     name = name_of(method)
-    part, look = table[table["method"] == name], looks([*table["method"], name])[name]
-    dots = {"color": look.color, "s": 6, "alpha": 0.6, "linewidth": 0}
-    sns.scatterplot(part, x="position", y="neighbor_position", ax=ax, **dots)
-    diagonal(ax, "no drift")
-    ax.set(title=look.label)
+    rows = table[table["method"] == name]
+    look = looks([*table["method"], name])[name]
+    dots: dict[str, Any] = {"color": look.color, "s": 6, "alpha": 0.6, "linewidth": 0}
+    ax.scatter(rows["position"], rows["neighbor_position"], **dots)
+    diagonal(ax, label="no drift")
+    ax.set_title(look.label)
+    _name_axes(ax, "position", "neighbor_position")
 
 
 def intervals(
@@ -271,11 +340,3 @@ def heatmap(
     mesh = ax.pcolormesh(grid.columns, grid.index, grid, rasterized=True, **colors)
     ax.figure.colorbar(mesh, ax=ax, label=label)
     ax.set(**labels)
-
-
-def bars(ax: Axes, names: Any, values: Any, color: Any = GREY, **labels: Any) -> None:
-    """Draw horizontal bars, first on top. Names are shown as they are, never as formulas."""
-    texts = [text if len(text) <= 28 else text[:27] + "…" for text in map(str, names)]
-    ax.barh(range(len(texts)), values, color=color)
-    ax.set_yticks(range(len(texts)), texts, parse_math=False)
-    ax.set(ylim=(len(texts) - 0.5, -0.5), **labels)

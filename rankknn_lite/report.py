@@ -15,8 +15,12 @@ from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from rankknn_lite._support.checks import one_of
+from rankknn_lite._support.session import Session
 from rankknn_lite._support.writing import to_csv
-from rankknn_lite.plots import render
+from rankknn_lite.plots import SCREEN_DPI, render
+
+ORIGINS = ("paper", "reconstructed", "ours")
+_DIGITS = 6  # of the numbers in a figure's CSV
 
 
 class Report:
@@ -31,7 +35,9 @@ class Report:
     """
 
     def __init__(self, notebook: str, figure_dir: str = "") -> None:
-        self.notebook, self.folder = notebook, Path(figure_dir) if figure_dir else None
+        self.notebook = notebook
+        self.folder = Path(figure_dir) if figure_dir else None
+        self._session = Session(made_by_setup=Report)
         self._last_figure = ""
         self.record: dict[str, Any] = {"data": {}, "figures": {}, "claims": []}
         if self.folder:
@@ -41,8 +47,10 @@ class Report:
 
     def uses(self, paths: Iterable[Any]) -> None:
         """Record the checksums of the data files, or folders of files, behind the figures."""
-        for path in (Path(path).expanduser() for path in paths):
-            for file in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+        for given in paths:
+            path = Path(given).expanduser()
+            files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+            for file in files:
                 with file.open("rb") as stream:
                     digest = hashlib.file_digest(stream, "sha256").hexdigest()
                 self.record["data"][file.name] = digest
@@ -68,6 +76,7 @@ class Report:
         users' labels are readable in scripts that matplotlib has no font for.
         """
         name = self._numbered(name)
+        self._session.changed()  # a parameter may be put back before the next claim looks
         with warnings.catch_warnings():
             if svg:
                 warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
@@ -78,8 +87,8 @@ class Report:
             if self.folder:
                 (self.folder / f"{name}.png").write_bytes(png)
                 (self.folder / f"{name}.pdf").write_bytes(render(figure, "pdf"))
-                (self.folder / f"{name}.csv").write_bytes(to_csv(table, digits=6).encode())
-        image = {"alt": alt, "width": int(110 * figure.get_figwidth())}
+                (self.folder / f"{name}.csv").write_bytes(to_csv(table, digits=_DIGITS).encode())
+        image = {"alt": alt, "width": int(SCREEN_DPI * figure.get_figwidth())}
         display(shown, metadata={"image/png": image, "figure": name}, raw=True)
         self.record["figures"][name] = {"alt": alt, "tolerance": tolerance}
         self._last_figure = name
@@ -114,28 +123,66 @@ class Report:
         headline : str
             The finding for a newcomer, with one number. The README lists the claims that have one.
         """
-        one_of("origin", origin, ["paper", "reconstructed", "ours"])
+        one_of("origin", origin, ORIGINS)
+        # A cell may run twice, and then its claim replaces the earlier one.
+        claims = self.record["claims"]
+        place = next((i for i, row in enumerate(claims) if row["claim"] == name), len(claims))
+        if advice := self.outdated():
+            del claims[place : place + 1]
+            display(Markdown(f"> **{name}: no verdict.** {advice}"))
+            return
         evidence = self._last_figure if figure is None else self._numbered(figure)
         if figure is not None and evidence not in self.record["figures"]:
             raise ValueError(f"figure must name one that this notebook has shown, got {figure!r}")
-        row = {"notebook": self.notebook, "claim": name, "origin": origin, "statement": statement}
-        row |= {"measured": measured, "verdict": verdict(holds)}
-        self.record["claims"].append(row | {"figure": evidence, "headline": headline})
-        line = "> **{claim}: {verdict}** ({origin}). {statement} *Measured:* {measured}."
-        display(Markdown(line.format(**row)), metadata={"claim": name})
+        row = {
+            "notebook": self.notebook,
+            "claim": name,
+            "origin": origin,
+            "statement": statement,
+            "measured": measured,
+            "verdict": verdict(holds),
+            "figure": evidence,
+            "headline": headline,
+        }
+        claims[place : place + 1] = [row]
+        display(Markdown(f"> {_sentence(row)} *Measured:* {measured}."), metadata={"claim": name})
+
+    def outdated(self) -> str:
+        """Return why the numbers at hand may mix two runs of the notebook; empty if they cannot.
+
+        That happens when a parameter changes after the set-up cell, or when the set-up runs again
+        and a later cell is skipped. `claim` and `finish` then show this advice and no verdict.
+        """
+        if changed := self._session.changed():
+            reason = f"The value of {_listed(changed)} has changed since the set-up"
+        elif skipped := self._session.skipped():
+            reason = f"The value of {_listed(skipped)} is left over from an earlier run"
+        else:
+            return ""
+        return f"{reason}, so old and new numbers may be mixed. Please run all cells."
 
     def finish(self) -> None:
         """List the verdicts, and save the record that the runner gathers."""
-        latest = {row["claim"]: row for row in self.record["claims"]}  # a cell may run twice
-        self.record["claims"] = list(latest.values())
-        line = "- **{claim}: {verdict}** ({origin}). {statement}"
-        if latest:
-            display(Markdown("\n".join(line.format(**row) for row in latest.values())))
+        if advice := self.outdated():
+            if self.folder:
+                raise ValueError(f"{advice} A notebook must not assign to its own parameters.")
+            display(Markdown(f"> **No summary.** {advice}"))
+            return
+        if claims := self.record["claims"]:
+            display(Markdown("\n".join(f"- {_sentence(row)}" for row in claims)))
         if self.folder:
             (self.folder / f"{self.notebook}.json").write_text(json.dumps(self.record), "utf-8")
 
     def _numbered(self, name: str) -> str:
         return f"{self.notebook.partition('-')[0]}-{name}"
+
+
+def _sentence(row: dict[str, str]) -> str:
+    return "**{claim}: {verdict}** ({origin}). {statement}".format(**row)
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def verdict(holds: Any) -> str:

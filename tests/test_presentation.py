@@ -24,12 +24,33 @@ RUNS = pd.DataFrame(
 
 def ordinary_figure():
     figure, ax = plots.panels()
+    plots.lines(ax, RUNS, x="k", y="neighbor_error", by="method")
+    return figure, ax
+
+
+def seaborn_figure():
+    figure, ax = plots.panels()
     sns.lineplot(RUNS, x="k", y="neighbor_error", ax=ax, **plots.series(RUNS))
     return figure, ax
 
 
-def test_a_seaborn_figure_gets_words_colours_and_t_intervals():
-    figure, ax = ordinary_figure()
+EACH_WAY = pytest.mark.parametrize("draw", [ordinary_figure, seaborn_figure])
+
+
+@EACH_WAY
+def test_a_user_can_relabel_a_method(draw, monkeypatch):
+    monkeypatch.setattr(plots, "METHODS", dict(plots.METHODS))
+    plots.relabel(kt="Baseline")
+    with pytest.raises(ValueError, match="'latnet'"):
+        plots.relabel(kt="Lost", latnet="Mine")
+    figure, ax = draw()
+    plots.render(figure)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Baseline", "mine"]
+
+
+@EACH_WAY
+def test_a_figure_gets_words_colours_and_t_intervals(draw):
+    figure, ax = draw()
     plots.render(figure)
     assert ax.get_xlabel() == plots.LABELS["k"]
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["KT-kNN", "mine"]
@@ -47,7 +68,7 @@ def test_a_rerun_gives_the_same_bytes(form):
 
 def test_a_users_label_is_never_taken_for_a_method():
     figure, ax = plots.panels()
-    plots.bars(ax, ["kt", "$a_$"], [1, 2])
+    ax.set_yticks([0, 1], ["kt", "$a_$"], parse_math=False)
     plots.render(figure)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["kt", "$a_$"]
 
