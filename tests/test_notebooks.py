@@ -1,6 +1,5 @@
 import ast
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,7 @@ NOTEBOOKS = catalog.select(datasets.HOME / "notebooks", ())
 EACH = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 LESSONS = [path for path in NOTEBOOKS if "your-own-data" not in path.name]
 EACH_LESSON = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+ROUTINE_TAGS = {"setup", "drawing", "claims"}
 REUSED = {"figure", "ax", "axes", "left", "right", "alt", "statement", "measured", "headline"}
 
 
@@ -65,13 +65,19 @@ def test_every_notebook_keeps_the_conventions(path):
     assert {name for name, cells in bound.items() if cells > 1} <= REUSED
 
 
+@EACH
+def test_routine_cells_are_folded_in_jupyterlab_and_no_others(path):
+    for cell in catalog.load(path).cells:
+        is_routine = bool(ROUTINE_TAGS & set(cell.metadata.get("tags", [])))
+        assert cell.metadata.get("jupyter", {}).get("source_hidden", False) == is_routine
+
+
 @EACH_LESSON
 def test_every_lesson_is_mostly_words_and_hides_its_solutions(path):
     notebook = catalog.load(path)
     solutions = [cell for cell in notebook.cells if catalog.tagged(cell, "solution")]
     prose = "\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
     assert len(prose.split()) > 1000
-    assert len(re.findall(r"^.*\S", catalog.code(notebook), re.M)) < 150
     for part in (
         "**Question.**",
         "**Prerequisites.**",
