@@ -16,7 +16,8 @@ from matplotlib.figure import Figure
 
 from rankknn_lite._support.checks import one_of
 from rankknn_lite._support.session import Session
-from rankknn_lite._support.writing import to_csv
+from rankknn_lite._support.tolerance import DEFAULT_TOLERANCE
+from rankknn_lite._support.writing import to_csv, write_atomically
 from rankknn_lite.plots import SCREEN_DPI, render
 
 ORIGINS = ("paper", "reconstructed", "ours")
@@ -66,7 +67,7 @@ class Report:
         figure: Figure,
         table: pd.DataFrame,
         alt: str,
-        tolerance: float | dict[str, float] = 1e-6,
+        tolerance: float | dict[str, float] = DEFAULT_TOLERANCE,
         svg: bool = False,
     ) -> None:
         """Show a figure, and save it as PNG and PDF with the CSV of its numbers.
@@ -85,9 +86,10 @@ class Report:
             if svg:
                 shown["image/svg+xml"] = render(figure, "svg").decode()
             if self.folder:
-                (self.folder / f"{name}.png").write_bytes(png)
-                (self.folder / f"{name}.pdf").write_bytes(render(figure, "pdf"))
-                (self.folder / f"{name}.csv").write_bytes(to_csv(table, digits=_DIGITS).encode())
+                write_atomically(self.folder / f"{name}.png", png)
+                write_atomically(self.folder / f"{name}.pdf", render(figure, "pdf"))
+                numbers = to_csv(table, digits=_DIGITS)
+                write_atomically(self.folder / f"{name}.csv", numbers.encode())
         image = {"alt": alt, "width": int(SCREEN_DPI * figure.get_figwidth())}
         display(shown, metadata={"image/png": image, "figure": name}, raw=True)
         self.record["figures"][name] = {"alt": alt, "tolerance": tolerance}
@@ -171,7 +173,8 @@ class Report:
         if claims := self.record["claims"]:
             display(Markdown("\n".join(f"- {_sentence(row)}" for row in claims)))
         if self.folder:
-            (self.folder / f"{self.notebook}.json").write_text(json.dumps(self.record), "utf-8")
+            record = json.dumps(self.record)
+            write_atomically(self.folder / f"{self.notebook}.json", record.encode())
 
     def _numbered(self, name: str) -> str:
         return f"{self.notebook.partition('-')[0]}-{name}"

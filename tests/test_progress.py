@@ -1,4 +1,5 @@
 import sys
+from io import StringIO
 from itertools import count
 from unittest.mock import Mock, call
 
@@ -37,7 +38,7 @@ def test_progress_can_be_turned_off(slow_steps, capsys):
 def test_a_notebook_gets_one_line_for_nested_loops_and_it_vanishes(monkeypatch):
     monkeypatch.delenv("TQDM_DISABLE")
     monkeypatch.setattr(progress, "_SECONDS_BEFORE_A_BAR", 0)
-    kernel_stream = type("OutStream", (Mock,), {"__module__": "ipykernel.iostream"})()
+    kernel_stream = type("OutStream", (StringIO,), {"__module__": "ipykernel.iostream"})()
     monkeypatch.setattr(sys, "stderr", kernel_stream)
     for _ in range(2):  # the first loop must leave room for the second one's bar
         monkeypatch.setattr(display, "display", shown := Mock())
@@ -46,4 +47,4 @@ def test_a_notebook_gets_one_line_for_nested_loops_and_it_vanishes(monkeypatch):
         assert shown.call_count == 1
         assert shown.call_args.args[0]["text/plain"].startswith("outer")
         assert shown.return_value.update.call_args == call({}, raw=True)
-    assert kernel_stream.write.call_count == 0
+    assert kernel_stream.getvalue() == ""
