@@ -16,11 +16,61 @@ def coarse_noise(seed, n=200, m=30):
     return np.round(rng.normal(size=(n, m)) * rng.uniform(0.3, 3, (n, 1)))
 
 
+def true_drift(population):
+    """Return how far KT-kNN's neighbours stand from the centre, less everyone, in deviations."""
+    extremity = abs(population.agents[:, 0])
+    neighbors = rk.fit(population.rankings, "kt").neighbors(20)["neighbor"]
+    return (extremity[neighbors].mean() - extremity.mean()) / extremity.std()
+
+
+@pytest.mark.parametrize("m", [18, 24])
+@pytest.mark.parametrize("seed", range(2))
+def test_short_rankings_that_do_drift_are_never_cleared(m, seed):
+    population = rk.simulate(600, m, temperature=0.5, rng=seed)
+    assert true_drift(population) > drift.NEGLIGIBLE
+    assert verdicts(population.rankings, methods="kt", rng=seed) == ["cannot tell"]
+
+
+def test_the_short_survey_cannot_tell():
+    assert verdicts(rk.datasets.gss_spending(), max_agents=500) == ["cannot tell"] * 2
+
+
+def test_long_rankings_without_noise_are_cleared():
+    assert verdicts(rk.simulate(300, 100, temperature=0, rng=0).rankings) == ["no drift"] * 2
+
+
+@pytest.mark.parametrize(("m", "temperature"), [(24, 0.5), (135, 1), (300, 0.5)])
+def test_the_sensitivity_is_about_the_share_of_the_true_drift_that_is_read(m, temperature):
+    population = rk.simulate(500, m, temperature=temperature, rng=3)
+    found = rk.drift_test(population.rankings, "kt", splits=4).iloc[0]
+    assert found["drift"] == pytest.approx(found["sensitivity"] * true_drift(population), abs=0.05)
+
+
+def test_a_reading_is_the_neighbours_extremity_less_everyones():
+    rankings = rk.simulate(60, 80, rng=0).rankings
+    seen = rankings.with_items(rankings.items[:50])
+    unseen = rankings.with_items(rankings.items[50:])
+    ranks = unseen.to_matrix()
+    left, strengths, _ = np.linalg.svd(ranks - ranks.mean(axis=0))
+    extremity = np.linalg.norm(left[:, :2] * strengths[:2], axis=1)
+    neighbors = [rk.paper.kt_knn(seen.to_matrix(), agent, 5) for agent in range(60)]
+    expected = (extremity[np.array(neighbors)].mean() - extremity.mean()) / extremity.std()
+    assert drift.held_out_drift(seen, unseen, k=5)["kt"] == pytest.approx(expected)
+
+
+def test_a_reading_needs_the_same_agents_and_enough_of_them(population):
+    rankings = population.rankings
+    with pytest.raises(ValueError, match="same agents"):
+        drift.held_out_drift(rankings, rankings.take(slice(30)))
+    with pytest.raises(ValueError, match="20 agents"):
+        drift.held_out_drift(rankings.take(slice(10)), rankings.take(slice(10)))
+
+
 def test_it_finds_the_drift_that_the_true_positions_show():
-    table = rk.drift_test(rk.simulate(300, 600, rng=0).rankings, rng=0).set_index("method")
-    assert table.columns.tolist() == ["drift", "low", "high", "verdict"]
+    table = rk.drift_test(rk.simulate(300, 600, rng=0).rankings, splits=5).set_index("method")
+    assert table.columns.tolist() == ["drift", "low", "high", "sensitivity", "verdict"]
     assert table.loc["kt", "verdict"] == "drift"
-    assert table.loc["anchor", "verdict"] != "drift"
+    assert table.loc["anchor", "verdict"] == "no drift"
     assert table.loc["kt", "low"] > table.loc["anchor", "high"]
 
 
@@ -34,7 +84,8 @@ def test_ties_alone_would_look_like_drift_without_the_control(monkeypatch):
     table = np.random.default_rng(0).normal(size=(400, 30))
     table[::2] = abs(table[::2]) > 1.3  # every other agent ties most items
     rankings = rk.Rankings.from_scores(table)
-    assert verdicts(rankings, methods="kt", splits=10) == ["no drift"]
+    controlled = rk.drift_test(rankings, "kt").iloc[0]
+    assert controlled["high"] < drift.NEGLIGIBLE
     monkeypatch.setattr(drift, "_habits", lambda half, _: np.ones((len(half), 1)))
     assert verdicts(rankings, methods="kt", splits=10) == ["drift"]
 
@@ -48,7 +99,9 @@ def test_it_says_when_there_is_too_little_data():
 @pytest.mark.parametrize("camps", [1, 2])
 def test_camps_of_identical_agents_do_not_drift(camps):
     table = np.outer(np.resize([1, -1][:camps], 40), np.arange(20))
-    assert verdicts(rk.Rankings.from_scores(table)) == ["no drift"] * 2
+    found = rk.drift_test(rk.Rankings.from_scores(table), splits=4)
+    assert found[["drift", "low", "high"]].abs().max(axis=None) < 1e-6
+    assert found["verdict"].tolist() == ["cannot tell"] * 2  # nobody is extreme enough to show it
 
 
 def test_the_order_of_the_rows_does_not_matter(population):
