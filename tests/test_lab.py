@@ -64,11 +64,9 @@ IN_ANOTHER_STYLE = """
 from rankknn_lite.paper import anchor_distance, kendall, vote
 
 def noisy_ranks(agents, items, temperature, rng):
-    table = []
-    for x in agents:
-        cost = abs(x - items) + temperature * np.log(rng.exponential(size=len(items)))
-        table.append([1 + sum(cost < own) for own in cost])
-    return table
+    waits = rng.exponential(size=(len(agents), len(items)))
+    costs = abs(np.subtract.outer(agents, items)) + temperature * np.log(waits)
+    return (costs[:, None, :] <= costs[:, :, None]).sum(axis=2).tolist()
 
 def nearest(table, i, k):
     known = [(d, j) for j, d in enumerate(table[i]) if j != i and d == d]

@@ -30,9 +30,11 @@ PLATFORM = "pyemscripten_2026_0_wasm32"
 KERNEL = "@jupyterlite/pyodide-kernel-extension"
 
 AUTOSAVE_SECONDS = 2  # Jupyter's two minutes would lose a student's last function on a reload
-SETTINGS = {
-    "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": AUTOSAVE_SECONDS},
-}
+SETTINGS = {"@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": AUTOSAVE_SECONDS}}
+UNWANTED_PLUGINS = [
+    "@jupyter-notebook/notebook-extension:tab-icon",  # asks for icons that JupyterLite lacks
+    "@jupyter-notebook/notebook-extension:checkpoints",  # its clock makes saved work look unsaved
+]
 
 
 def sha256(path: Path) -> str:
@@ -108,6 +110,8 @@ def write_source(source: Path) -> None:
     page = {
         "appName": "The lab",
         "appUrl": "./tree",
+        "faviconUrl": "./notebooks/favicon.ico",
+        "disabledExtensions": UNWANTED_PLUGINS,
         "litePluginSettings": {f"{KERNEL}:kernel": kernel},
     }
     builder = {
