@@ -1,6 +1,7 @@
 """Which notebooks run, with which parameters, and how a run stops."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -12,17 +13,20 @@ import pytest
 from tiny_notebooks import DRAW, add_notebook, edit, snapshot
 
 from rankknn_lite._support.home import HOME
-from rankknn_lite.runner import catalog, execution, reproduce, results
+from rankknn_lite.runner import catalog, execution, kernels, reproduce, results
 
 pytest_plugins = ["tiny_notebooks"]
 
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 SLEEP = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(600)"
-AWAIT_SLEEPER = "import os, time\nwhile not os.path.exists('pid'): time.sleep(0.05)"
+AWAIT_SLEEPER = """\
+import os, time
+while not (os.path.exists('pid') and os.path.getsize('pid')): time.sleep(0.05)"""
 
 
 @pytest.fixture
-def side_by_side(monkeypatch):
-    monkeypatch.setattr(execution, "_workers", lambda: 2)
+def side_by_side(real_kernels, monkeypatch):
+    monkeypatch.setattr(execution, "capacity", lambda: 2)
 
 
 def is_running(pid_file):
@@ -38,12 +42,20 @@ def is_running(pid_file):
         ("import os; os._exit(1)", "Kernel died"),
     ],
 )
-def test_a_failure_names_notebook_and_cell_and_changes_nothing(cell, message, home):
+def test_a_failure_names_notebook_and_cell_and_changes_nothing(cell, message, home, real_kernels):
     add_notebook(home / "notebooks", "02-second", cell, DRAW)
     before = snapshot(home / "figures", home / "notebooks")
     with pytest.raises(ValueError, match=f"02-second.ipynb failed in cell 3 .*{message}"):
         reproduce(["2"])
     assert snapshot(home / "figures", home / "notebooks") == before
+    kept = catalog.load(home / "output/failed-02-second.ipynb")
+    assert kept.cells[2].source == cell
+
+
+def test_a_notebook_that_never_finishes_its_report_fails(home):
+    add_notebook(home / "notebooks", "01-first", DRAW.replace("report.finish(size)", ""))
+    with pytest.raises(ValueError, match=r"01-first.ipynb never called report.finish\(\)"):
+        reproduce(["1"])
 
 
 def test_one_failure_stops_the_notebook_beside_it(home, side_by_side):
@@ -55,33 +67,70 @@ def test_one_failure_stops_the_notebook_beside_it(home, side_by_side):
     assert [path.name for path in home.glob("output/failed*")] == ["failed-02-second.ipynb"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_stops_the_kernels_and_changes_nothing(home):
+@POSIX
+@pytest.mark.parametrize(
+    ("name", "exit_code", "last_words"),
+    [("SIGINT", 130, b"rankknn: interrupted\n"), ("SIGTERM", 143, b"")],
+)
+def test_a_signal_stops_the_kernels_and_leaves_nothing(name, exit_code, last_words, home, tmp_path):
     add_notebook(home / "notebooks", "02-second", SLEEP, DRAW)
     before = snapshot(home / "figures", home / "output")
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from rankknn_lite.cli import main; exit(main(['reproduce']))"
+        "from rankknn_lite.cli import main; exit(main(['reproduce', '2']))"
     )
-    process = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.PIPE)
-    while process.poll() is None and not (home / "pid").exists():
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    command = [sys.executable, "-P", "-c", code]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, env=environment)
+    pid_file = home / "pid"
+    while process.poll() is None and not (pid_file.exists() and pid_file.read_text()):
         time.sleep(0.05)
-    process.send_signal(signal.SIGINT)
-    assert process.communicate(timeout=120)[1].endswith(b"rankknn: interrupted\n")
-    assert (process.returncode, is_running(home / "pid")) == (130, False)
+    assert list(tmp_path.glob("rankknn-*"))
+    process.send_signal(getattr(signal, name))
+    assert process.communicate(timeout=120)[1].endswith(last_words)
+    assert process.returncode == exit_code
+    assert not is_running(pid_file)
+    assert not list(tmp_path.glob("rankknn-*"))
     assert snapshot(home / "figures", home / "output") == before
 
 
-def test_side_by_side_gives_the_same_files_as_one_at_a_time(home, monkeypatch):
-    folders = []
-    for workers in (1, 2):
-        monkeypatch.setattr(execution, "_workers", lambda workers=workers: workers)
-        reproduce(out=home / str(workers))
-        folders.append({p.name: data for p, data in snapshot(home / str(workers)).items()})
-    assert folders[0] == folders[1] != {}
+def test_side_by_side_gives_the_same_files_as_one_at_a_time(home, side_by_side):
+    reproduce(out=home / "both")
+    both = snapshot(home / "both")
+    reproduce(["1"], out=home / "both")
+    reproduce(["2"], out=home / "both")
+    assert snapshot(home / "both") == both != {}
 
 
-def test_parameters_keep_their_types_and_the_interpreter_is_ours(home, tmp_path, monkeypatch):
+@POSIX
+def test_twelve_workers_stay_within_256_open_files(home, side_by_side, monkeypatch):
+    import resource
+
+    open_files = []
+
+    def count(**_):
+        open_files.append(psutil.Process().num_fds())
+
+    def execute_and_count(*arguments, **options):
+        execute_notebook(*arguments, **options, on_cell_start=count)
+
+    execute_notebook = execution.papermill.execute_notebook
+    monkeypatch.setattr(execution.papermill, "execute_notebook", execute_and_count)
+    idle = psutil.Process().num_fds()
+    reproduce(["1"])
+    per_kernel = max(open_files) - idle
+
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "12")
+    monkeypatch.setattr(kernels, "free_memory", lambda: 10**12)
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (4096, 4096))
+    assert kernels.capacity() == 12
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (256, 256))
+    assert 4 <= kernels.capacity() < 256 / per_kernel - 1
+
+
+def test_parameters_keep_their_types_and_the_interpreter_is_ours(
+    home, real_kernels, tmp_path, monkeypatch
+):
     stranger = tmp_path / "jupyter/kernels/python3"
     stranger.mkdir(parents=True)
     (stranger / "kernel.json").write_text(json.dumps({"argv": ["false"], "display_name": ""}))
@@ -108,11 +157,14 @@ assert options == {{"a": ['é"', True, None]}}"""
         (["lemma-9"], "no notebook matches"),
         (["elsewhere/01-first.ipynb"], "there is no notebook at"),
         (["--check", "--profile", "quick"], "full profile"),
+        (["--baseline", "figures"], "--baseline applies only with --check"),
+        (["--check", "--baseline", "output"], "output has no manifest.json"),
     ],
 )
 def test_a_bad_request_fails_before_anything_runs(arguments, message, cli, home, no_run):
     code, _, err = cli("reproduce", "--out", home / "out", *arguments)
-    assert (code, (home / "out").exists()) == (1, False)
+    assert code == 1
+    assert not (home / "out").exists()
     assert message in err
 
 
@@ -122,8 +174,6 @@ def test_a_bad_request_fails_before_anything_runs(arguments, message, cli, home,
         ("size = 3", "size = len('abc')", "only plain values"),
         ('"parameters"', '"other"', "needs a cell tagged 'parameters'"),
         ('"cells"', "cells", "not a notebook"),
-        ("02-second", "01-first", "gives Report the same name"),
-        ("02-second", "03-third", "calls itself '03-third'"),
     ],
 )
 def test_a_notebook_that_cannot_work_is_refused_at_once(old, new, message, home, no_run):
@@ -132,8 +182,35 @@ def test_a_notebook_that_cannot_work_is_refused_at_once(old, new, message, home,
         reproduce()
 
 
+def test_two_notebooks_with_one_file_name_are_refused_at_once(home, no_run):
+    twin = add_notebook(home / "mine", "01-first")
+    with pytest.raises(ValueError, match="has the file name of another notebook"):
+        reproduce(["1", str(twin)])
+
+
+@pytest.mark.parametrize("name", ["01-first", "01-other"], ids=["report", "figure"])
+def test_two_notebooks_may_not_save_under_one_name(name, home):
+    add_notebook(home / "notebooks", "02-second", report_name=name)
+    before = snapshot(home)
+    with pytest.raises(ValueError, match=r"01-first.ipynb and 02-second.ipynb both save results"):
+        reproduce()
+    assert snapshot(home) == before
+
+
+def test_a_comment_that_mentions_report_changes_nothing(home):
+    comment = '# As in Report("02-second"), with report.figure("other")'
+    add_notebook(home / "notebooks", "01-first", comment, DRAW.replace("/ 3", "/ 4"))
+    reproduce()
+    figures = results.stored(home / "figures").figures
+    assert {name: entry["notebook"] for name, entry in figures.items()} == {
+        "01-line": "01-first",
+        "02-line": "02-second",
+    }
+    assert (home / "figures/01-line.csv").read_text() == "y\n0.75\n"
+
+
 def test_an_edited_clone_is_run_with_its_own_library_from_any_of_its_folders(
-    home, cli, monkeypatch
+    home, real_kernels, cli, monkeypatch
 ):
     (home / "rankknn_lite/__init__.py").write_text("SIZE = 2")
     add_notebook(home / "notebooks", "02-second", "from rankknn_lite import SIZE as size", DRAW)
@@ -150,7 +227,8 @@ def test_copies_where_the_user_stands_come_before_the_bundled_ones(cli, tmp_path
     nbformat.write(nbformat.v4.new_notebook(), tmp_path / "class/02-unrelated.ipynb")
     monkeypatch.chdir(tmp_path / "class")
     bundled, mine = catalog.select(HOME / "notebooks", ["1", "2"])
-    assert (bundled.parent, mine.parent) == (HOME / "notebooks", tmp_path / "class")
+    assert bundled.parent == HOME / "notebooks"
+    assert mine.parent == tmp_path / "class"
     monkeypatch.chdir(tmp_path)
     assert mine in catalog.select(HOME / "notebooks", ["class"])
 
@@ -184,10 +262,25 @@ def test_init_hands_out_clean_copies_and_never_overwrites(cli, home, tmp_path, m
     mine = tmp_path / "student/01-first.ipynb"
     mine.write_text("my work")
     code, _, err = cli("init", tmp_path / "student", "--no-solutions")
-    assert (code, mine.read_text()) == (0, "my work")
+    assert code == 0
+    assert mine.read_text() == "my work"
     assert "kept your" in err
     for who, secrets in (("teacher", 2), ("student", 0)):
         copy = catalog.load(tmp_path / who / "02-second.ipynb")
         nbformat.validate(copy)
         assert str(copy).count("the secret") == secrets
         assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy.cells)
+
+
+def test_a_code_exercise_gets_a_cell_in_which_the_answer_runs(cli, home, tmp_path, monkeypatch):
+    monkeypatch.setattr("rankknn_lite.cli.notebook_commands.HOME", home)
+    lesson = catalog.load(home / "notebooks/02-second.ipynb")
+    for solution in ("It is $1/3$.", "```python\nprint(size)\n```\n\nIt is three."):
+        text = f"<details><summary>Solution</summary>\n\n{solution}\n\n</details>"
+        lesson.cells.append(nbformat.v4.new_markdown_cell(text, metadata={"tags": ["solution"]}))
+    nbformat.write(lesson, home / "notebooks/02-second.ipynb")
+    cli("init", tmp_path / "student", "--no-solutions")
+    copy = catalog.load(tmp_path / "student/02-second.ipynb")
+    nbformat.validate(copy)
+    answers = [(cell.cell_type, cell.source) for cell in copy.cells[-2:]]
+    assert answers == [("markdown", "*Your answer.*"), ("code", "# Your answer")]

@@ -1,5 +1,7 @@
 """A checkout's figures and outputs change only when they should, and --check sees when."""
 
+from pathlib import Path
+
 import nbformat
 import pytest
 from tiny_notebooks import DRAW, add_notebook, edit, snapshot
@@ -39,11 +41,12 @@ def changed_by(home, *names):
     return {path.name for path in before | after if before.get(path) != after.get(path)}
 
 
-def test_a_full_run_commits_figures_claims_and_clean_outputs(home):
+def test_a_full_run_commits_figures_claims_and_clean_outputs(home, real_kernels):
     (home / "rankknn_lite/__init__.py").write_text(
         f"__path__ = [{str(HOME / 'rankknn_lite')!r}]"  # this checkout borrows the real library
     )
     path = add_notebook(home / "notebooks", "01-first", REAL)
+    edit(path, '"tags": [', '"jupyter": {"source_hidden": true}, "tags": [')
     reproduce(["1"])
     figures, claims = results.stored(home / "figures")
     assert figures["01-line"]["parameters"]["size"] == 3
@@ -57,10 +60,12 @@ def test_a_full_run_commits_figures_claims_and_clean_outputs(home):
     for unwanted in ("papermill", "widget", "injected", "took 1.5", str(home), "iopub"):
         assert unwanted not in str([notebook.metadata, [c.metadata for c in notebook.cells]])
         assert unwanted not in str(notebook.cells[2].outputs)
+    for copy in (path, home / "output/notebooks" / path.name):
+        assert catalog.load(copy).cells[1].metadata.jupyter.source_hidden
     assert changed_by(home, "1") == set()
 
 
-def test_printed_text_keeps_its_place_however_it_was_flushed(home):
+def test_printed_text_keeps_its_place_however_it_was_flushed(home, real_kernels):
     cell = "print(1, flush=True); print(2); display(3); print(4)"
     path = add_notebook(home / "notebooks", "01-first", cell, DRAW)
     reproduce(["1"])
@@ -87,24 +92,24 @@ def test_a_run_of_all_drops_the_results_of_a_removed_notebook(home):
 
 @pytest.mark.parametrize(("number", "noise"), [("1", "0.00001"), ("2", "0.019")])
 def test_numbers_that_move_within_tolerance_change_no_committed_file(number, noise, home):
-    edit(home / "notebooks/quick_report.py", "0, 0.0", f"0, {noise}")
+    edit(home / "notebooks/quick_report.py", "NOISE = 0.0", f"NOISE = {noise}")
     assert changed_by(home, number) == set()
     table = f"figures/0{number}-line.csv"
     assert (home / "output" / table).read_text() != (home / table).read_text()
 
 
 def test_numbers_that_move_further_are_committed(home):
-    edit(home / "notebooks/quick_report.py", "0, 0.0", "0, 0.019")
+    edit(home / "notebooks/quick_report.py", "NOISE = 0.0", "NOISE = 0.019")
     assert {"01-line.csv", "01-line.png", "01-first.ipynb"} <= changed_by(home, "1")
 
 
 def test_a_drawing_that_the_library_changed_is_committed(home):
-    edit(home / "notebooks/quick_report.py", "0, 0.0", "100, 0.0")
-    assert changed_by(home, "1") == {"01-line.png", "01-first.ipynb"}
+    edit(home / "notebooks/quick_report.py", "COLOUR = 0", "COLOUR = 100")
+    assert changed_by(home, "1") == {"01-line.png", "01-first.ipynb", "manifest.json"}
 
 
 def test_a_drawing_that_the_notebook_changed_is_committed_though_numbers_wobble(home):
-    edit(home / "notebooks/quick_report.py", "0, 0.0", "0, 0.001")
+    edit(home / "notebooks/quick_report.py", "NOISE = 0.0", "NOISE = 0.001")
     recolour = "import quick_report; quick_report.COLOUR = 100; from quick_report"
     edit(home / "notebooks/02-second.ipynb", "from quick_report", recolour)
     assert "02-line.png" in changed_by(home, "2")
@@ -122,7 +127,7 @@ def test_an_executed_copy_put_in_place_of_its_source_stays_part_of_the_checkout(
     assert "checksum" not in catalog.load(source).metadata
 
 
-def test_a_fresh_clone_gets_its_pdfs(home):
+def test_a_missing_pdf_comes_back(home):
     (home / "figures/01-line.pdf").unlink()
     assert changed_by(home, "1") == {"01-line.pdf"}
 
@@ -134,6 +139,44 @@ def test_a_notebook_edited_during_the_run_is_left_alone(home, capsys):
     reproduce(["1"])
     assert path.read_text() == before + " "
     assert "edited during the run" in capsys.readouterr().err
+
+
+def test_a_notebook_edited_before_its_turn_runs_as_the_run_found_it(home, capsys):
+    edited = add_notebook(home / "mine", "01-first", "size = 1", "size = 2", DRAW).read_bytes()
+    meddle = f"open('notebooks/01-first.ipynb', 'wb').write({edited!r})"
+    add_notebook(home / "notebooks", "02-second", meddle, DRAW)
+    reproduce()
+    assert (home / "notebooks/01-first.ipynb").read_bytes() == edited
+    assert (home / "figures/01-line.csv").read_text() == "y\n1\n"
+    assert "01-first.ipynb was edited during the run" in capsys.readouterr().err
+
+
+def test_a_retouched_figure_is_moved_aside_and_drawn_again(home, capsys):
+    picture = home / "figures/01-line.png"
+    drawn = picture.read_bytes()
+    picture.write_text("retouched")
+    reproduce(["1"])
+    kept = Path("output/moved-aside-1/clone/figures/01-line.png")
+    assert kept.read_text() == "retouched"
+    assert str(kept) in capsys.readouterr().err
+    assert picture.read_bytes() == drawn
+
+
+def test_a_copied_lesson_does_not_replace_the_lessons_figures(home, capsys):
+    add_notebook(home / "notebooks", "03-copy", "size = 1", DRAW, report_name="01-first")
+    assert changed_by(home, "3") == set()
+    assert "03-copy.ipynb calls itself '01-first'" in capsys.readouterr().err
+    assert (home / "output/figures/01-line.csv").read_text() == "y\n0.333333\n"
+
+
+def test_a_new_lesson_and_one_without_outputs_are_brought_up_to_date(home):
+    add_notebook(home / "notebooks", "12-new")
+    cleared = catalog.load(home / "notebooks/01-first.ipynb")
+    cleared.cells[-1].outputs = []
+    nbformat.write(cleared, home / "notebooks/01-first.ipynb")
+    assert {"01-first.ipynb", "12-new.ipynb", "12-line.png"} <= changed_by(home)
+    assert reproduce(compare=True) == []
+    assert not list(home.glob("output/moved-aside-*"))
 
 
 def test_check_passes_after_an_edit_of_the_prose_and_writes_nothing(home):
@@ -157,11 +200,11 @@ def test_check_names_what_is_missing_orphaned_or_moved(home):
     (home / "figures/01-line.png").rename(home / "figures/stray.png")
     add_notebook(home / "notebooks", "02-second", "size = 2", DRAW)
     assert reproduce(compare=True) == [
-        "stray: orphaned, as no notebook makes it",
         "01-line: missing from figures/ (01-line.png)",
         "02-line: y moved in 1 of 1 rows (line 2: 1 became 0.666667)",
         "claim 'big': verdict 'holds' became 'does not hold'",
         """claim 'big': measured "'+3.000000" became "'+2.000000\"""",
+        "stray: orphaned, as no notebook makes it",
         "02-second.ipynb: its outputs are missing or stale",
     ]
 

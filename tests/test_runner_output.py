@@ -1,8 +1,6 @@
 """An output folder never loses a file that is not the runner's, or that someone changed."""
 
 import json
-import os
-import re
 import shutil
 from pathlib import Path
 
@@ -10,10 +8,11 @@ import nbformat
 import pytest
 from tiny_notebooks import DRAW, add_notebook, edit, snapshot
 
-from rankknn_lite._support import writing
 from rankknn_lite.runner import catalog, reproduce, results
 
 pytest_plugins = ["tiny_notebooks"]
+
+RELEASED = Path(__file__).with_name("released-output")
 
 
 def add_note(path):
@@ -22,11 +21,12 @@ def add_note(path):
     nbformat.write(notebook, path)
 
 
-@pytest.fixture
-def released(home):
-    """What `reproduce 2 --profile quick` wrote in version 0.1.0, less the cells' outputs."""
-    add_notebook(home / "mine", "02-example-1", DRAW.replace('"line"', '"threshold"'))
-    return shutil.copytree(Path(__file__).with_name("released-output"), home / "released")
+def files_in(folder):
+    return {path.relative_to(folder).as_posix(): data for path, data in snapshot(folder).items()}
+
+
+def moved_aside(out):
+    return {name: data for top in out.glob("moved-aside-*") for name, data in files_in(top).items()}
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,13 @@ def test_other_runs_leave_the_committed_files(options, folder, home):
     assert results.stored(home / folder / "figures").claims["verdict"].item() == "does not hold"
 
 
+def test_files_on_record_are_replaced_without_a_word(home, capsys):
+    add_notebook(home / "notebooks", "01-first", "size = 1", DRAW.replace('"line"', '"curve"'))
+    reproduce()
+    assert moved_aside(home / "output") == {}
+    assert "note" not in capsys.readouterr().err.replace("notebook", "")
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -50,17 +57,20 @@ def test_other_runs_leave_the_committed_files(options, folder, home):
         ("figures/claims.csv", ""),
         ("figures/claims.csv", "notebook,claim,origin,statement,measured,verdict\n"),
         ("figures/01-line.png", "my picture"),
+        ("figures/01-line.png/inside.txt", "a folder with a figure's name"),
         ("notebooks/01-first.ipynb", "not even JSON"),
         ("notebooks/01-first.ipynb", nbformat.writes(nbformat.v4.new_notebook())),
     ],
+    ids=range(10),
 )
-def test_a_foreign_file_is_refused_before_the_run(name, content, home, no_run):
-    path = home / "theirs" / name
-    path.parent.mkdir(parents=True)
-    path.write_text(content)
-    with pytest.raises(ValueError, match=re.escape(str(path))):
-        reproduce(out=home / "theirs")
-    assert snapshot(home / "theirs") == {path: content.encode()}
+def test_a_foreign_file_is_moved_aside(name, content, home, capsys):
+    out = home / "theirs"
+    (out / name).parent.mkdir(parents=True)
+    (out / name).write_bytes(content.encode())
+    reproduce(["1"], out=out)
+    assert moved_aside(out) == {name: content.encode()}
+    assert f"moved to {out / 'moved-aside-1'}" in capsys.readouterr().err
+    assert list(results.stored(out / "figures").figures) == ["01-line"]
 
 
 @pytest.mark.parametrize(
@@ -72,105 +82,126 @@ def test_a_foreign_file_is_refused_before_the_run(name, content, home, no_run):
         ("notebooks/01-first.ipynb", "# Title", "# Title, and my note"),
     ],
 )
-def test_a_changed_file_is_refused_before_the_run(name, old, new, home, no_run):
-    edit(home / "output" / name, old, new)
-    with pytest.raises(ValueError, match=f"would overwrite .*{Path(name).name}"):
+def test_a_changed_file_is_moved_aside_each_time(name, old, new, home):
+    path = home / "output" / name
+    written = path.read_bytes()
+    for turn in (1, 2):
+        edit(path, old, f"{new} {turn}")
+        changed = path.read_bytes()
         reproduce()
+        assert files_in(home / f"output/moved-aside-{turn}") == {name: changed}
+        assert path.read_bytes() == written
 
 
-def test_a_figure_whose_name_is_computed_is_known_from_the_committed_ones(home, no_run):
-    add_notebook(home / "notebooks", "01-first", DRAW.replace('"line"', 'str("line")'))
-    (home / "theirs/figures").mkdir(parents=True)
-    (home / "theirs/figures/01-line.png").write_text("my picture")
-    with pytest.raises(ValueError, match="rankknn did not write"):
-        reproduce(["1"], out=home / "theirs")
+def test_a_changed_figure_that_is_no_longer_made_is_moved_aside(home):
+    (home / "output/figures/01-line.png").write_text("retouched")
+    add_notebook(home / "notebooks", "01-first", DRAW.replace('"line"', 'str("curve")'))
+    reproduce(["1"])
+    assert moved_aside(home / "output") == {"figures/01-line.png": b"retouched"}
 
 
-def test_files_that_the_run_does_not_touch_are_no_obstacle(home):
+def test_files_that_the_run_does_not_touch_stay_and_are_still_noticed_later(home):
     (home / "output/figures/01-mine.png").write_text("my picture")
     edit(home / "output/figures/02-line.csv", "y", "height")
     add_note(home / "output/notebooks/02-second.ipynb")
     opened = home / "output/notebooks/01-first.ipynb"
-    opened.write_text(json.dumps(json.loads(opened.read_text())).replace("ipython3", "ipython4"))
+    opened.write_text(json.dumps(json.loads(opened.read_text())))  # saved, with no cell changed
     before = snapshot(home / "output")
     reproduce(["1"])
     assert snapshot(home / "output") | {opened: b""} == before | {opened: b""}
-    with pytest.raises(ValueError, match=r"02-line\.csv, which was changed"):
-        reproduce(["2"])
+    reproduce(["2"])
+    assert set(moved_aside(home / "output")) == {"figures/02-line.csv", "notebooks/02-second.ipynb"}
 
 
 def test_a_note_added_during_the_run_is_kept_and_so_are_the_results(home):
     copy = "output/notebooks/01-first.ipynb"
     add_notebook(home / "notebooks", "01-first", f"open({copy!r}, 'w').write('my note')", DRAW)
-    with pytest.raises(ValueError, match="The results are in") as error:
+    reproduce(["1"])
+    assert moved_aside(home / "output") == {"notebooks/01-first.ipynb": b"my note"}
+    assert catalog.load(home / copy).cells[-1].outputs
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("settings.json", '{"size": 3}'),
+        ("manifest.json", '{"figures": {}}'),
+        ("list.json", "[1, 2]"),
+        ("lines.json", "{}\n{}"),
+        ("table.csv", "y\n1"),
+    ],
+)
+def test_other_files_that_a_notebook_saves_are_kept(name, content, home):
+    for text in ("an earlier run's", content):
+        save = f"open(figure_dir + '/{name}', 'w').write({text!r})"
+        add_notebook(home / "notebooks", "01-first", DRAW, save)
         reproduce(["1"])
-    spare = Path(re.search("are in (.*) instead", str(error.value))[1])
-    assert list(results.stored(spare / "figures").figures) == ["01-line"]
-    assert (home / copy).read_text() == "my note"
-    shutil.rmtree(spare)
+    assert (home / "output/figures/01-first" / name).read_text() == content
+    assert results.stored(home / "output/figures").notebooks == {"01-first", "02-second"}
+    assert moved_aside(home / "output") == {}
 
 
-def test_a_released_folder_opens_merges_and_loses_nothing(released):
-    assert results.stored(released / "figures").claims["headline"].tolist() == ["", ""]
-    (released / "figures/02-threshold.png").write_text("retouched")
-    before = {path.name: data for path, data in snapshot(released / "figures").items()}
-    reproduce(["1"], out=released)
-    merged = results.stored(released / "figures")
-    assert list(merged.figures) == ["01-line", "02-expected-distance", "02-threshold"]
-    assert merged.claims["figure"].tolist() == ["01-line", "", ""]
-    reproduce(["mine"], out=released)
-    assert list(results.stored(released / "figures").figures) == ["01-line", "02-threshold"]
-    (backup,) = released.glob("earlier-figures-*")
-    assert {path.name: data for path, data in snapshot(backup).items()} == before
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_released_folder_opens_whole_and_takes_more_results(release, home):
+    out = shutil.copytree(RELEASED / release, home / "released")
+    before = files_in(out)
+    old = results.stored(out / "figures")
+    assert list(old.figures) == ["02-line", "03-curve"]
+    assert old.claims["measured"].tolist() == ["size 3", "size 3"]
+    reproduce(["1"], out=out)
+    merged = results.stored(out / "figures")
+    assert list(merged.figures) == ["01-line", "02-line", "03-curve"]
+    kept = merged.only(old.notebooks)
+    assert kept.figures == old.figures
+    assert kept.claims.to_dict("records") == old.claims.to_dict("records")
+    for name in before.keys() - {"figures/claims.csv", "figures/manifest.json"}:
+        assert (out / name).read_bytes() == before[name]
 
 
-@pytest.mark.parametrize("change", [add_note, lambda path: edit(path, "two items", "my note")])
-def test_notes_in_a_released_notebook_are_noticed(change, released, no_run):
-    change(released / "notebooks/02-example-1.ipynb")
-    with pytest.raises(ValueError, match="may hold your own work"):
-        reproduce(["mine"], out=released)
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_released_folder_serves_as_a_baseline(release, home):
+    problems = reproduce(["2"], compare=True, baseline=RELEASED / release / "figures")
+    figure_problems = [problem for problem in problems if problem.startswith("02-line")]
+    assert figure_problems == ["02-line: parameters changed"]  # the numbers are the same
+
+
+def test_a_folder_without_checksums_loses_nothing(home):
+    out = shutil.copytree(RELEASED / "0.1.0", home / "released")
+    before = files_in(out)
+    reproduce(["1"], out=out)
+    reproduce(["2"], out=out)
+    assert "notebooks/02-second.ipynb" in moved_aside(out)
+    assert files_in(out).keys() > before.keys()
+    assert (files_in(out) | moved_aside(out)).items() >= before.items()
+
+
+def test_a_released_folders_checksums_tell_its_files_from_the_users(home):
+    out = shutil.copytree(RELEASED / "0.2.0", home / "released")
+    add_note(out / "notebooks/03-third.ipynb")
+    (out / "figures/02-line.png").write_text("retouched")
+    add_notebook(home / "notebooks", "03-third")
+    reproduce(out=out)
+    assert set(moved_aside(out)) == {"figures/02-line.png", "notebooks/03-third.ipynb"}
 
 
 def test_out_never_overwrites_sources(home, no_run):
     with pytest.raises(ValueError, match="committed files"):
         reproduce(profile="quick", out=home)
-    shutil.copytree(home / "notebooks", home / "mine/notebooks")
-    with pytest.raises(ValueError, match="your own work"):
-        reproduce(out=home / "mine")
+    study = add_notebook(home / "mine/notebooks", "study")
+    with pytest.raises(ValueError, match=r"would overwrite .*study\.ipynb"):
+        reproduce([str(study)], out=home / "mine")
 
 
-def test_an_unwritable_out_is_refused_before_the_run(home, no_run):
-    with pytest.raises(ValueError, match="cannot write in"):
-        reproduce(out=home / "pyproject.toml/results")
-    (home / "locked").mkdir(mode=0o555)
-    if not os.access(home / "locked", os.W_OK):  # root may write anywhere
-        with pytest.raises(ValueError, match="cannot write in"):
-            reproduce(out=home / "locked/results")
-
-
-def test_a_good_run_removes_old_failures_unless_someone_worked_in_them(home):
+def test_a_good_run_removes_old_failures_and_keeps_notes_in_them(home):
     path = add_notebook(home / "notebooks", "01-first", "1 / 0", DRAW)
-    with pytest.raises(ValueError, match=r"traceback is in output.failed-01-first"):
-        reproduce(["1"])
-    add_note(home / "output/failed-01-first.ipynb")
-    with pytest.raises(ValueError, match=r"traceback is in output.failed-failed-01-first"):
-        reproduce(["1"])
+    failed = home / "output/failed-01-first.ipynb"
+    for change in (add_note, lambda path: None, lambda path: None):
+        with pytest.raises(ValueError, match=r"traceback is in output.failed-01-first"):
+            reproduce(["1"])
+        assert "ZeroDivisionError" in failed.read_text()
+        change(failed)
     edit(path, "1 / 0", "1 / 1")
     reproduce(["1"])
-    assert ["my note" in path.read_text() for path in home.glob("output/failed-*")] == [True]
-
-
-def test_an_interrupt_while_writing_is_rolled_back(home, monkeypatch):
-    add_notebook(home / "notebooks", "01-first", DRAW.replace("/ 3", "/ 4"))
-    before, write = snapshot(home), writing.write_atomically
-
-    def fail_once_at_the_end(path, data):
-        if path == home / "notebooks/01-first.ipynb":
-            monkeypatch.setattr(writing, "write_atomically", write)
-            raise KeyboardInterrupt
-        write(path, data)
-
-    monkeypatch.setattr(writing, "write_atomically", fail_once_at_the_end)
-    with pytest.raises(KeyboardInterrupt):
-        reproduce(["1"])
-    assert snapshot(home) == before
+    assert not failed.exists()
+    assert [b"my note" in data for data in moved_aside(home / "output").values()] == [True]
+    assert len(list(home.glob("output/moved-aside-*"))) == 1

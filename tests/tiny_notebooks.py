@@ -1,12 +1,15 @@
 """Tiny notebooks and checkouts for the runner's tests. Also imported, so: PYTEST_DONT_REWRITE."""
 
 import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from rankknn_lite.runner import reproduce
+from rankknn_lite.runner import execution, reproduce
 
 # Leaves what Report leaves, without the seconds that pandas and matplotlib take to import.
 QUICK_REPORT = """\
@@ -15,15 +18,18 @@ from pathlib import Path
 from IPython.display import display
 from PIL import Image
 
-COLOUR, NOISE = 0, 0.0
+COLOUR = 0
+NOISE = 0.0
 
 class Report:
     def __init__(self, name, folder):
-        self.name, self.folder = name, Path(folder)
+        self.name = name
+        self.folder = Path(folder)
 
     def figure(self, name, y, tolerance=1e-6):
         y += NOISE
-        self.shown, self.tolerance = f"{self.name.partition('-')[0]}-{name}", tolerance
+        self.shown = f"{self.name.partition('-')[0]}-{name}"
+        self.tolerance = tolerance
         path = self.folder / self.shown
         Image.new("L", (20, 20), COLOUR + int(1000 * y) % 100).save(f"{path}.png")
         Path(f"{path}.pdf").write_text(repr(y))
@@ -78,23 +84,77 @@ def make_checkout(home):
     return home
 
 
-_FINISHED = []
+def run_cells_here(manager, kernel_name, kernel_manager_class, on_notebook_start, **options):
+    """Stand in for the kernel, whose start takes far longer than a tiny notebook."""
+    on_notebook_start(notebook=manager.nb)
+    outputs = []
+
+    def print_text(text):
+        outputs.append(new_output("stream", name="stdout", text=f"{text}\n"))
+
+    def display(data, metadata, raw):
+        outputs.append(new_output("display_data", data=data, metadata=metadata))
+
+    with pytest.MonkeyPatch.context() as patch:
+        module = type(sys)("quick_report")
+        for path in kernel_manager_class.folder.glob("quick_report.py"):
+            exec(path.read_text(), vars(module))
+        vars(module).update(print=print_text, display=display)
+        patch.setitem(sys.modules, "quick_report", module)
+        names = {"__name__": "notebook"}
+        for cell in manager.nb.cells:
+            manager.cell_start(cell)
+            if cell.cell_type == "code":
+                outputs = cell.outputs
+                try:
+                    exec(cell.source, names)
+                except Exception as error:
+                    details = {"ename": type(error).__name__, "evalue": str(error)}
+                    outputs.append(new_output("error", traceback=[], **details))
+                    return
+
+
+def replace_kernels(patch):
+    engine = "papermill.engines.NBClientEngine.execute_managed_notebook"
+    patch.setattr(engine, staticmethod(run_cells_here))
+    patch.setattr(execution.Kernels, "manager_class", lambda _, path: Beside(path.parent))
+    patch.setattr(execution, "capacity", lambda: 1)
+
+
+class Beside(NamedTuple):
+    """Tells `run_cells_here` where the notebook's modules are."""
+
+    folder: Path
+
+
+@pytest.fixture(scope="session")
+def finished_checkout(tmp_path_factory):
+    home = make_checkout(tmp_path_factory.mktemp("checkout"))
+    add_notebook(home / "notebooks", "01-first")
+    add_notebook(home / "notebooks", "02-second", DRAW.replace("/ 3", "/ 3, tolerance=0.1"))
+    with pytest.MonkeyPatch.context() as patch:
+        replace_kernels(patch)
+        patch.chdir(home)
+        reproduce()
+    return home
 
 
 @pytest.fixture
-def home(tmp_path, tmp_path_factory, monkeypatch):
-    """Stand in a checkout of two notebooks, after a full run."""
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # tests edit modules within a second
-    if not _FINISHED:
-        first = make_checkout(tmp_path_factory.mktemp("checkout"))
-        add_notebook(first / "notebooks", "01-first")
-        add_notebook(first / "notebooks", "02-second", DRAW.replace("/ 3", "/ 3, tolerance=0.1"))
-        monkeypatch.chdir(first)
-        reproduce()
-        _FINISHED.append(first)
-    home = shutil.copytree(_FINISHED[0], tmp_path / "checkout")
+def home(finished_checkout, tmp_path, monkeypatch, request):
+    """Stand in a checkout of two notebooks, after a full run.
+
+    Its notebooks run in this process, unless the test also asks for `real_kernels`.
+    """
+    if "real_kernels" not in request.fixturenames:
+        replace_kernels(monkeypatch)
+    home = shutil.copytree(finished_checkout, tmp_path / "checkout")
     monkeypatch.chdir(home)
     return home
+
+
+@pytest.fixture
+def real_kernels():
+    """Run the notebooks of `home` in kernels, as users do."""
 
 
 @pytest.fixture

@@ -2,13 +2,25 @@
 
 import os
 import re
-import tempfile
-from collections.abc import Mapping
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Files = dict[Path, bytes | None]
+"""New contents by path. None deletes a file."""
+
+# A spreadsheet takes text that starts with one of four signs for a formula, unless it is a number.
+_FORMULA = re.compile(r"\s*(?!-\d+(\.\d+)?$)[=+\-@]")
+_LOCK = ".rankknn-lock"
+_LOCK_POLL_SECONDS = 0.05
+_ABANDONED_SECONDS = 120  # writing takes seconds, so a lock this old is that of a killed process
 
 
 def to_csv(table: "pd.DataFrame", digits: int = 10) -> str:
@@ -20,8 +32,8 @@ def to_csv(table: "pd.DataFrame", digits: int = 10) -> str:
 
 
 def _as_text(cell: Any) -> Any:
-    risky = isinstance(cell, str) and re.match(r"\s*(?!-\d+(\.\d+)?$)[=+\-@]", cell)
-    return f"'{cell}" if risky else cell
+    is_risky = isinstance(cell, str) and _FORMULA.match(cell)
+    return f"'{cell}" if is_risky else cell
 
 
 def writable_file(out: str | Path, *inputs: str | Path) -> Path:
@@ -29,57 +41,140 @@ def writable_file(out: str | Path, *inputs: str | Path) -> Path:
     out = Path(out).expanduser()
     if not out.parent.is_dir() or (out.exists() and not out.is_file()):
         raise ValueError(f"--out must name a regular file in an existing folder, got {out}")
+    folder = out.resolve().parent
     if out.exists():
         for source in (Path(path).expanduser() for path in inputs):
-            if source.exists() and any(map(source.samefile, [out, out.resolve().parent])):
+            if source.exists() and (source.samefile(out) or source.samefile(folder)):
                 raise ValueError("--out would overwrite the input; name another file")
-        if not os.access(out, os.W_OK):
-            raise ValueError(f"{out} is read-only; name another --out")
-    require_writable(out.resolve().parent)
+    require_replaceable(out)
+    require_writable(folder)
     return out
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse a file that is read-only, or that a program such as Excel holds on Windows."""
+    if path.is_file():
+        try:
+            path.open("r+b").close()  # changes nothing
+        except PermissionError:
+            problem = f"{path} is read-only, or open in another program"
+            raise ValueError(f"{problem}; close it, or name another --out") from None
 
 
 def require_writable(folder: Path) -> None:
     """Refuse a folder in which no file can be made, or which cannot be made itself."""
     existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    # Not `tempfile`, which on Windows retries a denied folder almost for ever (CPython #66305).
+    probe = _draft_name(existing / "rankknn")
     try:
-        tempfile.TemporaryFile(dir=existing).close()
+        probe.touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         problem = f"cannot write in {existing} ({error.strerror})"
         raise ValueError(f"{problem}; name another place with --out") from None
 
 
+def contents(path: Path) -> bytes | None:
+    """Return a file's bytes, or None if there is no such file."""
+    return path.read_bytes() if path.is_file() else None
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put `path` in the message of an error that names no file, as that of a full disk does not."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is not None and error.filename is None:
+            error.filename = str(path)
+        raise
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace a file in one step, so that an interruption leaves the old one whole."""
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    with _draft(path, data) as draft:
+        draft.replace(path)
+
+
+def write_all(files: Files, move_first: Mapping[Path, Path]) -> None:
+    """Move some files to new paths and then write `files`, or do nothing if any step fails."""
+    with ExitStack() as cleanup, ExitStack() as undo:
+        for old_path, new_path in move_first.items():
+            new_path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(old_path, new_path)
+            undo.callback(shutil.move, new_path, old_path)
+
+        # Every draft comes first, so that a full disk stops us before any file is replaced.
+        drafts: dict[Path, Path | None] = {}
+        for path, data in files.items():
+            if data is None:
+                drafts[path] = None
+            elif data != contents(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                drafts[path.resolve()] = cleanup.enter_context(_draft(path.resolve(), data))
+
+        for path, draft in drafts.items():
+            before = contents(path)
+            if draft is None:
+                path.unlink(missing_ok=True)
+            else:
+                draft.replace(path)
+            undo.callback(_restore, path, before)
+        undo.pop_all()
+
+
+def _restore(path: Path, data: bytes | None) -> None:
+    if data is None:
+        path.unlink(missing_ok=True)
+    else:
+        write_atomically(path, data)
+
+
+@contextmanager
+def _draft(path: Path, data: bytes) -> Iterator[Path]:
+    """Hold `data` in a hidden file beside `path`, with the same permissions."""
+    draft = _draft_name(path)
     try:
-        draft.write_bytes(data)
+        with naming(path):
+            draft.write_bytes(data)
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_all(files: Mapping[Path, bytes | None]) -> None:
-    """Write several files, or none if that is interrupted. None deletes a file."""
-    before = {path: _contents(path) for path in files}
+def _draft_name(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make runs that finish together take turns to read and write a folder.
+
+    The lock is a subfolder. Making one is atomic on every system and on network drives, and it
+    leaves no file behind among the user's results.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = folder / _LOCK
+    if not _acquire(lock):
+        print(f"note: waiting for another run to finish writing in {folder}", file=sys.stderr)
+        while not _acquire(lock):
+            time.sleep(_LOCK_POLL_SECONDS)
     try:
-        _write_changed(files)
-    except BaseException:  # Ctrl-C or a full disk must not leave a mixture of old and new
-        _write_changed(before)
-        raise
+        yield
+    finally:
+        with suppress(FileNotFoundError):
+            lock.rmdir()
 
 
-def _contents(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
-
-
-def _write_changed(files: Mapping[Path, bytes | None]) -> None:
-    for path, data in files.items():
-        if data is None:
-            path.unlink(missing_ok=True)
-        elif data != _contents(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, data)
+def _acquire(lock: Path) -> bool:
+    with suppress(FileNotFoundError):
+        if time.time() - lock.stat().st_mtime > _ABANDONED_SECONDS:
+            lock.rmdir()
+    try:
+        lock.mkdir()
+    except FileExistsError:
+        return False
+    return True

@@ -3,15 +3,18 @@
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from rankknn_lite._support.checks import one_of
 from rankknn_lite._support.home import HOME
-from rankknn_lite._support.writing import write_all
-from rankknn_lite.runner import check, checkout, output, results
-from rankknn_lite.runner.catalog import announced, is_checkout, resolve_parameters, select
+from rankknn_lite._support.signals import exit_on_sigterm
+from rankknn_lite._support.writing import locked
+from rankknn_lite.runner import _startup, catalog, check, checkout, output, records  # noqa: F401
 from rankknn_lite.runner.execution import NotebookError, execute_all
+from rankknn_lite.runner.jobs import Job, prepare
+from rankknn_lite.runner.records import Outcome
 
 
 def reproduce(
@@ -21,79 +24,113 @@ def reproduce(
     out: Path | None = None,
     compare: bool = False,
     home: Path = HOME,
+    baseline: Path | None = None,
 ) -> list[str]:
-    """Run the named notebooks, or all, and write nothing unless all succeed.
+    """Run some notebooks, and write their results only if all of them succeed.
 
-    `home` holds the notebooks and the committed figures, unless the user stands in a checkout or
-    names a notebook in one. Only a full run of a checkout's notebooks with default parameters, no
-    `out` and no `compare` updates that checkout.
+    A full run of a checkout's own notebooks with default parameters, no `out` and no `compare`
+    also updates that checkout.
+
+    Parameters
+    ----------
+    names : sequence of str
+        Numbers, parts of names, or paths. The default is all the notebooks.
+    profile : {"full", "quick"}
+        "quick" runs small simulations.
+    overrides : mapping, optional
+        Parameters, with their values as typed on the command line.
+    out : Path, optional
+        Where to write figures/ and notebooks/. The default is output/, or nowhere with `compare`.
+    compare : bool
+        Whether to compare the results with `baseline`.
+    home : Path
+        Holds the lessons and their figures, unless the user stands in a checkout or names a
+        notebook in one.
+    baseline : Path, optional
+        A figures/ folder that an earlier run wrote. See `check.default_baseline`.
 
     Returns
     -------
     list of str
-        With `compare`, what differs from the committed figures and outputs.
+        With `compare`, what differs from the baseline.
     """
     one_of("profile", profile, ["full", "quick"])
-    standard = profile == "full" and not overrides
-    if compare and not standard:
-        raise ValueError("--check compares the full profile; drop --profile and -p")
-    home = next(filter(is_checkout, [Path.cwd(), *Path.cwd().parents]), home.resolve())
-    notebooks = select(home / "notebooks", names)
-    home = next(filter(is_checkout, [path.parent.parent for path in notebooks]), home)
-    parameters = resolve_parameters(notebooks, profile, overrides or {})
-    expected = announced(notebooks)
+    if baseline and not compare:
+        raise ValueError("--baseline applies only with --check")
+    home = catalog.first_checkout([Path.cwd(), *Path.cwd().parents]) or home.resolve()
+    paths = catalog.select(home / "notebooks", names)
+    home = catalog.first_checkout(path.parent.parent for path in paths) or home
+    jobs = prepare(paths, profile, overrides or {})
 
-    own = all(path.parent == home / "notebooks" for path in notebooks)
-    sources = {path: path.read_bytes() for path in notebooks} if own and is_checkout(home) else {}
-    commit = bool(sources) and standard and not compare and out is None
-    if out is None and not compare:
-        out = Path("output", "" if standard else "custom" if overrides else profile)
-    elif out and (out / "figures").resolve() == (home / "figures").resolve():
-        raise ValueError(f"--out {out} would overwrite the committed files; name another folder")
-    committed = results.stored(home / "figures")
-    # A run of all the notebooks also answers for the results of those that are gone.
-    earlier = committed.notebooks if own and not names else set()
+    is_standard = profile == "full" and not overrides
+    are_lessons = all(path.parent == home / "notebooks" for path in paths)
+    in_checkout = are_lessons and catalog.is_checkout(home)
+    # A run of all the lessons also answers for the results of those that are gone.
+    is_complete = are_lessons and not names
+    updates_checkout = in_checkout and is_standard and not compare and out is None
 
-    def guard(made: set[str], figures: Iterable[str]) -> None:
+    if compare:
+        baseline = baseline or check.default_baseline(paths, home, in_checkout)
+        check.require_comparable(baseline, home, out, is_standard)
+    elif out is None:
+        out = _default_out(profile, overrides)
+    if out:
+        output.require_usable(out, jobs, home)
+    if updates_checkout:
+        checkout.require_updatable(home, jobs)
+
+    with exit_on_sigterm(), tempfile.TemporaryDirectory(prefix="rankknn-") as stage:
+        began = time.monotonic()
+        outcomes = _run(jobs, Path(stage), out)
         if out:
-            output.guard(out, notebooks, made, figures)
-        if commit:
-            checkout.guard(home, notebooks, made, figures)
-
-    guard(set(expected), set(committed.only(set(expected)).figures).union(*expected.values()))
-    folders = dict.fromkeys(str(path.parent) for path in notebooks)
-    _say(f"running {len(notebooks)} notebook(s) from {' and '.join(folders)}")
-    with tempfile.TemporaryDirectory(prefix="rankknn-") as temporary:
-        stage, began = Path(temporary), time.monotonic()
-        try:
-            execute_all(parameters, stage)
-        except NotebookError as error:
-            if out:
-                kept = output.keep_failure(out, error.executed)
-                raise NotebookError(f"{error}\nThe traceback is in {kept}", kept) from None
-            raise
-        run = results.gather(stage, parameters)
-        replaced = {*earlier, *expected, *run.notebooks}
-        if out:
-            try:
-                guard(run.notebooks, run.figures)  # files may have changed during the run
-            except ValueError as error:
-                spare = Path(tempfile.mkdtemp(prefix="rankknn-results-"))
-                write_all(output.updates(run, stage, spare, notebooks))
-                raise ValueError(f"{error}\nThe results are in {spare} instead") from None
-            output.back_up_unchecked(out / "figures")
-            files = output.updates(run, stage, out, notebooks)
-            if commit:
-                files |= checkout.updates(run, stage, home, sources, replaced)
-            write_all(files)
-            where = f"figures in {(home if commit else out) / 'figures'}"
-            where += f", executed notebooks in {out / 'notebooks'}"
+            _save(outcomes, out, home if updates_checkout else None, is_complete)
+            figures = (home if updates_checkout else out) / "figures"
+            where = f"figures in {figures}, executed notebooks in {out / 'notebooks'}"
             _say(f"done in {time.monotonic() - began:.0f} s: {where}")
-        if not compare:
+        if baseline is None:
             return []
-        _say(f"comparing with {home / 'figures'}")
-        stale = checkout.stale_notebooks(stage, home, sources)
-        return [*check.differences(run, stage, home / "figures", replaced), *stale]
+        _say(f"comparing with {baseline}")
+        if baseline.resolve() != (home / "figures").resolve():
+            return check.differences(outcomes, baseline, is_complete=False)
+        problems = check.differences(outcomes, baseline, is_complete)
+        if in_checkout:
+            problems += checkout.differences(outcomes, home)
+        return problems
+
+
+def _default_out(profile: str, overrides: Mapping[str, str] | None) -> Path:
+    if overrides:
+        return Path("output/custom")
+    return Path("output/quick" if profile == "quick" else "output")
+
+
+def _run(jobs: list[Job], stage: Path, out: Path | None) -> list[Outcome]:
+    """Run the notebooks in `stage`. One that fails is kept in `out`, with its traceback."""
+    folders = dict.fromkeys(str(job.path.parent) for job in jobs)
+    _say(f"running {len(jobs)} notebook(s) from {' and '.join(folders)}")
+    outcomes: list[Outcome] = []
+    try:
+        with closing(execute_all(jobs, stage)) as finished:
+            for outcome in finished:
+                records.require_distinct(outcome, outcomes)
+                outcomes.append(outcome)
+    except NotebookError as error:
+        if out is None:
+            raise
+        kept = output.keep_failure(out, error.path.name, error.executed)
+        raise ValueError(f"{error}\nThe traceback is in {kept}") from None
+    return sorted(outcomes, key=lambda outcome: outcome.job.path.name)
+
+
+def _save(outcomes: list[Outcome], out: Path, home: Path | None, is_complete: bool) -> None:
+    """Write the results to `out`, and to the checkout `home` if there is one."""
+    with locked(out), locked(home) if home else nullcontext():
+        files = output.updates(outcomes, out)
+        on_record = output.checksums_in(out)
+        if home:
+            files |= checkout.updates(outcomes, home, is_complete)
+            on_record |= checkout.checksums_in(home, outcomes)
+        output.write(files, on_record, out)
 
 
 def _say(message: str) -> None:

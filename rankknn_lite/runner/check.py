@@ -1,4 +1,4 @@
-"""Comparing a run's numbers and verdicts with the committed ones."""
+"""Comparing a run's numbers and verdicts with those of a baseline, a figures/ written earlier."""
 
 import re
 from collections.abc import Iterator
@@ -8,80 +8,135 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankknn_lite.runner.results import SUFFIXES, Results, stored
+from rankknn_lite._support.tolerance import DEFAULT_TOLERANCE
+from rankknn_lite.runner import results
+from rankknn_lite.runner.records import Outcome
+from rankknn_lite.runner.results import Results
 
-ROUNDING = 1e-6  # the tolerance of a figure that sets none
-_RELATIVE = 1e-4
-_NUMBER = re.compile(r"[-+]?\d+(?:\.(\d+))?(?:e([-+]\d{1,2}))?")
+_TABLE_SHARE = 1e-4  # a number in a figure's table may move by this share, beyond its tolerance
+_TEXT_SHARE = 0.02  # a number in a sentence may move by this share,
+_TEXT_UNITS = 2.01  # or by two units in its last decimal, with room for the subtraction's rounding
 _AS_GOOD_AS_ZERO = 1e-9  # such as the error of an identity, whose digits are all rounding
+_NUMBER = re.compile(r"[-+]?\d+(?:\.(?P<decimals>\d+))?(?:e(?P<exponent>[-+]\d{1,2}))?")
+_FIRST_ROW_LINE = 2  # lines count from one, and the header comes first
+_CLAIM_FIELDS = ("origin", "statement", "verdict", "measured", "figure", "headline")
+_FIELDS_WITH_NUMBERS = ("measured", "headline")
 
 
-def differences(run: Results, stage: Path, folder: Path, replaced: set[str]) -> list[str]:
-    """Name what moved, is missing or is orphaned among the results of the `replaced` notebooks."""
-    committed = stored(folder)
-    made = run.figures.keys() | committed.only(committed.notebooks - replaced).figures.keys()
-    files = {path.stem for path in folder.glob("*") if path.suffix in SUFFIXES} - {"claims"}
-    orphans = sorted((files | committed.figures.keys()) - made)
-    problems = [f"{name}: orphaned, as no notebook makes it" for name in orphans]
-    for name, entry in run.figures.items():
-        changes = figure_changes(name, entry, committed, stage, folder)
-        problems += [f"{name}: {change}" for change in changes]
-    for notebook in sorted(replaced):
-        problems += claim_changes(committed.only({notebook}).claims, run.only({notebook}).claims)
+def default_baseline(paths: list[Path], home: Path, in_checkout: bool) -> Path:
+    """Return the figures/ where the user stands, or else ours if the notebooks are our lessons."""
+    if in_checkout:
+        return home / "figures"
+    here = Path.cwd() / "figures"
+    are_lessons = all((home / "notebooks" / path.name).exists() for path in paths)
+    if are_lessons and not (here / results.MANIFEST).exists():
+        return home / "figures"
+    return here
+
+
+def require_comparable(baseline: Path, home: Path, out: Path | None, is_standard: bool) -> None:
+    """Refuse, before the work, a check that could not pass or could not fail."""
+    if not (baseline / results.MANIFEST).is_file():
+        raise ValueError(
+            f"there is nothing to compare with, as {baseline} has no {results.MANIFEST}. Pin the "
+            "figures with `--out .` in place of --check, or name a figures folder with --baseline"
+        )
+    results.stored(baseline)  # refuses files that are not ours
+    if not is_standard and baseline.resolve() == (home / "figures").resolve():
+        raise ValueError("--check compares the full profile; drop --profile and -p")
+    if out and (out / "figures").resolve() == baseline.resolve():
+        raise ValueError(f"--out {out} would overwrite the baseline; name another folder")
+
+
+def differences(outcomes: list[Outcome], folder: Path, is_complete: bool) -> list[str]:
+    """Name what moved, is missing or is orphaned in the baseline `folder`.
+
+    Only the results of the notebooks that ran count, unless the run `is_complete`.
+    """
+    baseline = results.stored(folder)
+    new = results.join([outcome.results for outcome in outcomes])
+    compared = {name for outcome in outcomes for name in outcome.names}
+    if is_complete:
+        compared |= baseline.notebooks
+    orphans = baseline.only(compared).figures.keys() - new.figures.keys()
+    problems = [orphaned(name) for name in sorted(orphans)]
+    for outcome in outcomes:
+        for name, entry in outcome.results.figures.items():
+            changes = figure_changes(name, entry, baseline, outcome.folder, folder)
+            problems += [f"{name}: {change}" for change in changes]
+    for notebook in sorted(compared):
+        problems += claim_changes(baseline.only({notebook}).claims, new.only({notebook}).claims)
     return problems
 
 
+def orphaned(figure: str) -> str:
+    """Say that a figure is left over."""
+    return f"{figure}: orphaned, as no notebook makes it"
+
+
 def figure_changes(
-    name: str, entry: dict[str, Any], committed: Results, stage: Path, folder: Path
+    name: str, entry: dict[str, Any], baseline: Results, stage: Path, folder: Path
 ) -> list[str]:
-    """Say how a new figure, with its manifest `entry`, differs from the committed one."""
-    absent = [name + s for s in (".png", ".csv") if not (folder / (name + s)).exists()]
-    if absent or name not in committed.figures:
+    """Say how a new figure in `stage`, with its manifest `entry`, differs from that in `folder`."""
+    absent = [file for file in (f"{name}.png", f"{name}.csv") if not (folder / file).exists()]
+    if absent or name not in baseline.figures:
         return [f"missing from {folder.name}/ ({', '.join(absent) or 'manifest'})"]
-    recorded = committed.figures[name]
+    recorded = baseline.figures[name]
     changes = [f"{key} changed" for key in ("parameters", "data") if entry[key] != recorded[key]]
-    return [*changes, *moved(folder / f"{name}.csv", stage / f"{name}.csv", recorded["tolerance"])]
+    changes += moved(folder / f"{name}.csv", stage / f"{name}.csv", recorded["tolerance"])
+    return changes
 
 
-def moved(committed: Path, fresh: Path, tolerance: Any) -> Iterator[str]:
+def moved(old_table: Path, new_table: Path, tolerance: float | dict[str, float]) -> Iterator[str]:
     """Name each column of a figure's table that moved beyond `tolerance`."""
-    old, new = pd.read_csv(committed), pd.read_csv(fresh)
+    old = pd.read_csv(old_table)
+    new = pd.read_csv(new_table)
     if list(old) != list(new) or len(old) != len(new):
         yield f"{len(old)} rows of {list(old)} became {len(new)} rows of {list(new)}"
         return
+    tolerances = tolerance if isinstance(tolerance, dict) else dict.fromkeys(old, tolerance)
     for column in old:
-        before, after = old[column], new[column]
+        before = old[column]
+        after = new[column]
         if before.dtype.kind in "if" and after.dtype.kind in "if":
-            allowed = tolerance.get(column, ROUNDING) if isinstance(tolerance, dict) else tolerance
-            same = np.isclose(after, before, _RELATIVE, allowed, equal_nan=True)
+            allowed = tolerances.get(column, DEFAULT_TOLERANCE)
+            same = np.isclose(after, before, rtol=_TABLE_SHARE, atol=allowed, equal_nan=True)
         else:
             same = (before.fillna("") == after.fillna("")).to_numpy()
         if not same.all():
             row = int(np.argmin(same))
-            example = f"line {row + 2}: {before[row]} became {after[row]}"
+            example = f"line {row + _FIRST_ROW_LINE}: {before[row]} became {after[row]}"
             yield f"{column} moved in {(~same).sum()} of {len(same)} rows ({example})"
 
 
 def claim_changes(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[str]:
     """Say how one notebook's claims changed."""
-    before, after = ({row["claim"]: row for row in t.to_dict("records")} for t in (old, new))
-    for name in dict.fromkeys([*before, *after]):
-        if name not in before or name not in after:
-            yield f"claim {name!r}: {'orphaned' if name in before else 'missing from claims.csv'}"
-            continue
-        for field in ("origin", "statement", "verdict", "measured", "figure", "headline"):
-            was, now = before[name][field], after[name][field]
-            if not (close(was, now) if field in ("measured", "headline") else was == now):
-                yield f"claim {name!r}: {field} {was!r} became {now!r}"
+    before = {row["claim"]: row for row in old.to_dict("records")}
+    after = {row["claim"]: row for row in new.to_dict("records")}
+    for name in before | after:
+        if name not in after:
+            yield f"claim {name!r}: orphaned"
+        elif name not in before:
+            yield f"claim {name!r}: missing from claims.csv"
+        else:
+            for field in _CLAIM_FIELDS:
+                was = before[name][field]
+                now = after[name][field]
+                is_same = close(was, now) if field in _FIELDS_WITH_NUMBERS else was == now
+                if not is_same:
+                    yield f"claim {name!r}: {field} {was!r} became {now!r}"
 
 
 def close(old: str, new: str) -> bool:
-    """Let each number in a text move by 2%, or by two units in its last decimal."""
+    """Tell whether two texts have the same words, and numbers that hardly moved."""
     if _NUMBER.sub("#", old).split() != _NUMBER.sub("#", new).split():
         return False
-    for a, b in zip(_NUMBER.finditer(old), _NUMBER.finditer(new), strict=True):
-        unit = 10.0 ** (int(a[2] or 0) - len(a[1])) if a[1] else 0
-        allowed = max(2.01 * unit, 0.02 * abs(float(a[0])), _AS_GOOD_AS_ZERO)
-        if abs(float(a[0]) - float(b[0])) > allowed:
-            return False
-    return True
+    pairs = zip(_NUMBER.finditer(old), _NUMBER.finditer(new), strict=True)
+    return all(abs(float(was[0]) - float(now[0])) <= _allowance(was) for was, now in pairs)
+
+
+def _allowance(number: re.Match[str]) -> float:
+    last_decimal = 0.0  # a whole number has none
+    if number["decimals"]:
+        last_decimal = 10.0 ** (int(number["exponent"] or 0) - len(number["decimals"]))
+    return max(_TEXT_UNITS * last_decimal, _TEXT_SHARE * abs(float(number[0])), _AS_GOOD_AS_ZERO)

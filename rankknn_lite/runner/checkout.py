@@ -3,91 +3,134 @@
 import base64
 import json
 import os
-import shutil
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import numpy as np
-import pandas as pd
 from PIL import Image
 
-from rankknn_lite._support.writing import require_writable
-from rankknn_lite.runner import check, results
-from rankknn_lite.runner.catalog import code, load, tagged
-from rankknn_lite.runner.output import guard_figures
-from rankknn_lite.runner.results import Files, Results, checksum, stored
+from rankknn_lite._support.tolerance import DEFAULT_TOLERANCE
+from rankknn_lite._support.writing import Files, contents
+from rankknn_lite.runner import catalog, check, output, results
+from rankknn_lite.runner.catalog import code_cells, tagged
+from rankknn_lite.runner.jobs import Job
+from rankknn_lite.runner.records import Outcome
+from rankknn_lite.runner.results import Results, checksum
 
 _FAINT = 16  # of 255; rounding shifts the shade of a smoothed edge by less
 _STRAY_PIXELS = 50  # rounding can also snap one marker to the next pixel
 
+Outputs = list[list[Any]]
+"""The outputs of each code cell of a notebook."""
 
-def guard(home: Path, notebooks: list[Path], made: set[str], figures: Iterable[str]) -> None:
-    """Refuse a run whose results the checkout could not take."""
-    if strangers := made - {path.stem for path in notebooks}:
-        mend = "give Report the name of the notebook's file, or use --out"
-        raise ValueError(f"a notebook in {home} calls itself {min(strangers)!r}; {mend}")
-    for path in notebooks:
-        if any(tagged(cell, "injected-parameters") for cell in load(path).cells):
-            raise ValueError(f"{path} has an earlier run's '# Parameters' cell; delete that cell")
-    require_writable(home / "notebooks")
-    guard_figures(home / "figures", made, figures)
+Pictures = dict[str, str]
+"""Each figure's PNG, encoded as in a notebook."""
 
 
-def stale_notebooks(stage: Path, home: Path, notebooks: Iterable[Path]) -> list[str]:
-    """Name the notebooks whose committed outputs are not those of the run in `stage`."""
-    return [
-        f"{path.name}: its outputs are missing or stale"
-        for path in notebooks
-        if _is_stale(load(path), _fresh_outputs(path, stage, home), home / "figures")
-    ]
+def require_updatable(home: Path, jobs: list[Job]) -> None:
+    """Refuse, before the work, a run whose results the checkout could not take."""
+    for job in jobs:
+        if any(tagged(cell, "injected-parameters") for cell in job.notebook().cells):
+            mend = "delete that cell"
+            raise ValueError(f"{job.path} has an earlier run's '# Parameters' cell; {mend}")
+    output.require_folders(home)
 
 
-def updates(
-    run: Results, stage: Path, home: Path, sources: dict[Path, bytes], replaced: set[str]
-) -> Files:
-    """Return the files to change in `home`. `sources` are its notebooks as the run found them."""
-    folder, committed = home / "figures", stored(home / "figures")
-    figures, claims = dict(run.figures), [run.claims[:0]]
+def differences(outcomes: list[Outcome], home: Path) -> list[str]:
+    """Name the files in figures/ that the manifest lacks, and the notebooks with stale outputs."""
+    folder = home / "figures"
+    known = {Path(results.CLAIMS).stem, *results.stored(folder).figures}
+    known.update(name for outcome in outcomes for name in outcome.results.figures)
+    present = {path.stem for path in folder.iterdir() if path.suffix in results.SUFFIXES}
+    problems = [check.orphaned(name) for name in sorted(present - known)]
+    for outcome in outcomes:
+        pictures = _pictures(dict.fromkeys(outcome.results.figures, folder))
+        if _is_stale(outcome.job.notebook(), _fresh_outputs(outcome, home), pictures):
+            problems.append(f"{outcome.job.path.name}: its outputs are missing or stale")
+    return problems
+
+
+def checksums_in(home: Path, outcomes: list[Outcome]) -> set[str]:
+    """Return the checksums of the committed figures, and of the notebooks as the run found them."""
+    return output.checksums_in(home) | {checksum(outcome.job.source) for outcome in outcomes}
+
+
+def updates(outcomes: list[Outcome], home: Path, is_complete: bool) -> Files:
+    """Return the changes to `home`. A run that `is_complete` also drops what no notebook makes."""
+    folder = home / "figures"
+    committed = results.readable(folder)
+    replaced = committed.notebooks if is_complete else set()
+    parts = []
+    new_files: dict[str, bytes] = {}
     notebooks: Files = {}
-    for path, source in sources.items():
-        notebook = nbformat.reads(source.decode(), as_version=4)
-        old, new = committed.only({path.stem}), run.only({path.stem})
-        for name, entry in new.figures.items():
-            if _is_settled(name, entry, committed, stage, folder, _code_changed(notebook)):
-                figures[name] = committed.figures[name]
-                _keep_committed(name, stage, folder)
-        outputs = _fresh_outputs(path, stage, home)
-        stale = _is_stale(notebook, outputs, stage)
-        changed = stale or any(check.claim_changes(old.claims, new.claims))
-        claims.append(new.claims if changed else old.claims)
-        if changed:
-            notebooks[path] = _with_outputs(notebook, outputs, stage)
-    settled = Results(figures, pd.concat(claims))
-    files = results.updates(settled, stage, folder, replaced, checksums=False) | notebooks
-    for path, source in sources.items():  # last, so that no edit slips in before the writing
-        if not path.exists() or path.read_bytes() != source:
-            print(f"note: {path} was edited during the run, and is left as it is", file=sys.stderr)
-            files.pop(path, None)
+    for outcome in outcomes:
+        path = outcome.job.path
+        if outcome.names != {path.stem}:  # a copied lesson must not replace the lesson's figures
+            name = min(outcome.names - {path.stem})
+            mend = "give Report the name of its file"
+            _note(f"{path} calls itself {name!r}, so its results are only in output/; {mend}")
+            continue
+        replaced |= outcome.names
+        old = committed.only(outcome.names)
+        new = outcome.results
+        notebook = outcome.job.notebook()
+
+        is_edited = _code_changed(notebook)
+        settled = {
+            name: entry
+            for name, entry in old.figures.items()
+            if name in new.figures and _is_settled(name, outcome, old, folder, is_edited)
+        }
+        new_files |= outcome.files(new.figures.keys() - settled.keys())
+        places = dict.fromkeys(new.figures, outcome.folder) | dict.fromkeys(settled, folder)
+        pictures = _pictures(places)
+
+        outputs = _fresh_outputs(outcome, home)
+        is_stale = _is_stale(notebook, outputs, pictures)
+        if is_stale or any(check.claim_changes(old.claims, new.claims)):
+            notebooks[path] = _with_outputs(notebook, outputs, pictures)
+            parts.append(Results(new.figures | settled, new.claims))
+        else:
+            parts.append(Results(new.figures | settled, old.claims))
+    if not parts:
+        return {}
+
+    files = results.updates(folder, results.join(parts), new_files, replaced) | notebooks
+    for job in (outcome.job for outcome in outcomes):
+        if contents(job.path) != job.source:
+            _note(f"{job.path} was edited during the run, and is left as it is")
+            files.pop(job.path, None)
     return files
 
 
-def _is_settled(
-    name: str, entry: dict[str, Any], committed: Results, stage: Path, folder: Path, edited: bool
-) -> bool:
-    """Tell whether a figure's numbers are within tolerance, and its drawing is the same."""
-    if check.figure_changes(name, entry, committed, stage, folder):
+def _note(message: str) -> None:
+    print(f"note: {message}", file=sys.stderr)
+
+
+def _is_settled(name: str, outcome: Outcome, old: Results, folder: Path, is_edited: bool) -> bool:
+    """Tell whether a committed figure may stay: its numbers and its drawing are as good as new."""
+    on_record = results.checksums(folder)
+    for file in results.files_of([name]):
+        data = contents(folder / file)
+        if data is None or checksum(data) != on_record.get(file):
+            return False
+    entry = outcome.results.figures[name]
+    if entry | {"versions": None} != old.figures[name] | {"versions": None}:
         return False
-    if entry | {"versions": None} != committed.figures[name] | {"versions": None}:
+    if check.figure_changes(name, entry, old, outcome.folder, folder):
         return False
-    tables = folder / f"{name}.csv", stage / f"{name}.csv"
-    if not edited and any(check.moved(*tables, check.ROUNDING)):
+    table = f"{name}.csv"
+    numbers_wobble = any(check.moved(folder / table, outcome.folder / table, DEFAULT_TOLERANCE))
+    if numbers_wobble and not is_edited:
         return True  # the numbers, moving within their tolerance, explain another picture
-    old, new = (_pixels(place / f"{name}.png") for place in (folder, stage))
-    allowed = 0 if edited else _STRAY_PIXELS
-    return old.shape == new.shape and (abs(old - new) > _FAINT).any(axis=2).sum() <= allowed
+    before = _pixels(folder / f"{name}.png")
+    after = _pixels(outcome.folder / f"{name}.png")
+    if before.shape != after.shape:
+        return False
+    changed_pixels = (abs(before - after) > _FAINT).any(axis=2).sum()
+    return changed_pixels <= (0 if is_edited else _STRAY_PIXELS)
 
 
 def _pixels(path: Path) -> np.ndarray:
@@ -95,71 +138,69 @@ def _pixels(path: Path) -> np.ndarray:
         return np.asarray(image.convert("RGB"), dtype=np.int16)
 
 
-def _keep_committed(name: str, stage: Path, folder: Path) -> None:
-    png, pdf = folder / f"{name}.png", folder / f"{name}.pdf"
-    shutil.copy(png, stage)
-    shutil.copy(folder / f"{name}.csv", stage)
-    # git ignores the PDFs, so one may be missing, or be older than a picture that was pulled.
-    if pdf.exists() and pdf.stat().st_mtime >= png.stat().st_mtime:
-        shutil.copy(pdf, stage)
+def _pictures(folders: dict[str, Path]) -> Pictures:
+    """Read each figure's picture from its folder, leaving out those that are missing."""
+    found = {name: contents(folder / f"{name}.png") for name, folder in folders.items()}
+    return {name: base64.b64encode(png).decode() for name, png in found.items() if png}
 
 
-def _fresh_outputs(path: Path, stage: Path, home: Path) -> list[list[Any]]:
-    """Return the outputs of each code cell of a run, without warnings, paths and answers."""
+def _picture_for(shown: Any, pictures: Pictures) -> str | None:
+    """Return the saved picture of the figure that an output shows, if it shows one."""
+    return pictures.get(shown.get("metadata", {}).get("figure"))
+
+
+def _fresh_outputs(outcome: Outcome, home: Path) -> Outputs:
+    """Return a run's outputs without warnings, the checkout's path and the exercises' answers."""
     outputs = []
-    for cell in load(stage / path.stem / path.name).cells:
-        if cell.cell_type == "code":
-            shown = [] if tagged(cell, "solution") else cell.outputs
-            outputs.append([output for output in shown if output.get("name") != "stderr"])
+    for cell in code_cells(outcome.executed):
+        visible = [] if tagged(cell, "solution") else cell.outputs
+        outputs.append([shown for shown in visible if shown.get("name") != "stderr"])
     place = json.dumps(f"{home}{os.sep}").strip('"')
     return nbformat.from_dict(json.loads(json.dumps(outputs).replace(place, "")))
 
 
-def _is_stale(notebook: Any, outputs: list[list[Any]], pictures: Path) -> bool:
-    """Tell whether a notebook shows other things than fresh `outputs` and a folder's `pictures`."""
+def _is_stale(notebook: Any, outputs: Outputs, pictures: Pictures) -> bool:
+    """Tell whether a notebook shows other things than fresh `outputs` and `pictures`."""
     if _code_changed(notebook) or "widgets" in notebook.metadata:
         return True
-    shown = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
-    for output in (output for cell in shown for output in cell):
-        picture = _picture(output, pictures)
-        if picture and picture != output.data.get("image/png", "").strip():
+    committed = [cell.outputs for cell in code_cells(notebook)]
+    for shown in (shown for cell in committed for shown in cell):
+        picture = _picture_for(shown, pictures)
+        if picture and picture != shown.data.get("image/png", "").strip():
             return True
-    return not check.close(_as_text(shown), _as_text(outputs))
+    return not check.close(_as_text(committed), _as_text(outputs))
+
+
+def _code_checksum(notebook: Any) -> str:
+    return checksum(catalog.code(notebook).encode())
 
 
 def _code_changed(notebook: Any) -> bool:
-    return notebook.metadata.get("outputs_of") != checksum(code(notebook).encode())
+    return notebook.metadata.get("outputs_of") != _code_checksum(notebook)
 
 
-def _picture(output: Any, pictures: Path) -> str:
-    """Return the saved picture of the figure that an output shows, encoded as in a notebook."""
-    name = output.get("metadata", {}).get("figure")
-    path = pictures / f"{name}.png"
-    return base64.b64encode(path.read_bytes()).decode() if name and path.exists() else ""
-
-
-def _as_text(outputs: list[list[Any]]) -> str:
+def _as_text(outputs: Outputs) -> str:
     """Spell out outputs, but for the bytes of pictures, which differ between machines."""
     words = []
     for cell in outputs:
         words.append("cell")
-        for output in cell:
-            words += [output.output_type, output.get("text", "")]
-            for kind, content in sorted(output.get("data", {}).items()):
+        for shown in cell:
+            words += [shown.output_type, shown.get("text", "")]
+            for kind, content in sorted(shown.get("data", {}).items()):
                 words += [kind, "" if kind.startswith("image/") else str(content)]
     return " ".join(words)
 
 
-def _with_outputs(notebook: Any, outputs: list[list[Any]], pictures: Path) -> bytes:
+def _with_outputs(notebook: Any, outputs: Outputs, pictures: Pictures) -> bytes:
     for key in ("widgets", "papermill", "checksum"):
         notebook.metadata.pop(key, None)
-    notebook.metadata["outputs_of"] = checksum(code(notebook).encode())
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    for count, (cell, shown) in enumerate(zip(cells, outputs, strict=True), 1):
-        cell.update(execution_count=count, outputs=shown)
-        for output in shown:
-            if "execution_count" in output:
-                output.execution_count = count
-            if picture := _picture(output, pictures):
-                output.data["image/png"] = picture
-    return f"{nbformat.writes(notebook)}\n".encode()
+    notebook.metadata["outputs_of"] = _code_checksum(notebook)
+    cells = zip(code_cells(notebook), outputs, strict=True)
+    for count, (cell, cell_outputs) in enumerate(cells, start=1):
+        cell.update(execution_count=count, outputs=cell_outputs)
+        for shown in cell_outputs:
+            if "execution_count" in shown:
+                shown.execution_count = count
+            if picture := _picture_for(shown, pictures):
+                shown.data["image/png"] = picture
+    return catalog.to_bytes(notebook)

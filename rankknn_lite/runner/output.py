@@ -1,98 +1,124 @@
-"""An output folder. A run replaces only what the runner wrote there, and nobody changed since."""
+"""An output folder, and its one rule: a file whose checksum is not on record is moved aside.
 
+A manifest holds the checksums of the files in its folder. An executed notebook holds its own.
+"""
+
+import itertools
 import json
 import os
-import shutil
 import sys
-import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import nbformat
-
-from rankknn_lite._support.writing import require_writable, write_all
-from rankknn_lite.runner import results
-from rankknn_lite.runner.catalog import load, tagged
-from rankknn_lite.runner.results import Results, checksum, files_of, read_manifest, stored
-
-# Version 0.1.0 kept no checksums. These, of its notebooks' text, recognise its unedited copies.
-_RELEASED = (
-    "aff0c853 7282e4f9 514d2e92 49610d4b 5bef4283 205ae023 6d0fc29f f7d1f8c7 7dac643e "
-    "0113db93 385b6d1d"
+from rankknn_lite._support.signals import uninterrupted
+from rankknn_lite._support.writing import (
+    Files,
+    contents,
+    locked,
+    require_replaceable,
+    require_writable,
+    write_all,
 )
-_PAPERMILL_TAGS = ("injected-parameters", "papermill-error-cell-tag")
+from rankknn_lite.runner import catalog, results
+from rankknn_lite.runner.jobs import Job
+from rankknn_lite.runner.records import Outcome
+from rankknn_lite.runner.results import checksum
 
 
-def guard(out: Path, notebooks: list[Path], replaced: set[str], figures: Iterable[str]) -> None:
-    """Refuse a folder that cannot be written, or in which a run would harm a file."""
-    for folder in (out, out / "notebooks"):
+def require_usable(out: Path, jobs: list[Job], home: Path) -> None:
+    """Refuse, before the work, a folder that cannot be written or that holds the run's input."""
+    if (out / "figures").resolve() == (home / "figures").resolve():
+        raise ValueError(f"--out {out} would overwrite the committed files; name another folder")
+    for job in jobs:
+        if (out / "notebooks" / job.path.name).resolve() == job.path.resolve():
+            raise ValueError(f"the executed copy would overwrite {job.path}; name another --out")
+    require_folders(out)
+
+
+def require_folders(root: Path) -> None:
+    """Refuse a figures/ or notebooks/ that cannot be written, as when Excel holds a table in it."""
+    for folder in (root, root / "notebooks", root / "figures"):
         require_writable(folder)
-    guard_figures(out / "figures", replaced, figures)
-    for source in notebooks:
-        copy = out / "notebooks" / source.name
-        if os.path.lexists(copy) and not _is_untouched(copy, source):
-            raise _refusal(copy, "may hold your own work")
+    require_replaceable(root / "figures" / results.CLAIMS)
+    for name in results.files_of(results.readable(root / "figures").figures):
+        require_replaceable(root / "figures" / name)
 
 
-def guard_figures(folder: Path, replaced: set[str], figures: Iterable[str]) -> None:
-    """Refuse a folder in which new `figures`, from the `replaced` notebooks, would harm a file."""
-    require_writable(folder)
-    old, manifest = stored(folder), read_manifest(folder)
-    checksums = manifest.pop("checksums", None)
-    listed = [*files_of(old.figures), *results.SHARED_FILES] if manifest else []
-    touched = files_of(sorted({*figures, *old.only(replaced).figures}))
-    for name in [*touched, *results.SHARED_FILES]:
-        path = folder / name
-        if os.path.lexists(path):
-            if name not in listed:
-                raise _refusal(path, "rankknn did not write")
-            data = json.dumps(manifest).encode() if name == "manifest.json" else path.read_bytes()
-            if checksums is not None and checksum(data) != checksums.get(name):
-                raise _refusal(path, "was changed after rankknn wrote it")
+def updates(outcomes: list[Outcome], out: Path) -> Files:
+    """Return the changes to `out`: new figures and executed notebooks, and no past failures."""
+    new_files: dict[str, bytes] = {}
+    notebooks: Files = {}
+    for outcome in outcomes:
+        source = outcome.job.path
+        new_files |= outcome.files(outcome.results.figures)
+        for path in outcome.other_files:
+            name = path.relative_to(outcome.folder).as_posix()
+            new_files[f"{source.stem}/{name}"] = path.read_bytes()
+        notebooks[out / "notebooks" / source.name] = _with_checksum(outcome.executed)
+        notebooks[_failure_path(out, source.name)] = None
+    new = results.join([outcome.results for outcome in outcomes])
+    replaced = {name for outcome in outcomes for name in outcome.names}
+    return results.updates(out / "figures", new, new_files, replaced) | notebooks
 
 
-def _refusal(path: Path, reason: str) -> ValueError:
-    mend = "move or delete it, or name another folder with --out"
-    return ValueError(f"this run would overwrite {path}, which {reason}; {mend}")
+def keep_failure(out: Path, name: str, executed: Any) -> Path:
+    """Put a notebook that failed where the user can read it, and return its path."""
+    path = _failure_path(out, name)
+    with locked(out):
+        write({path: _with_checksum(executed)}, on_record=set(), out=out)
+    return path
 
 
-def back_up_unchecked(folder: Path) -> None:
-    """Copy figures that have no checksums aside, as a change in them would go unnoticed."""
-    manifest = read_manifest(folder)
-    if manifest and "checksums" not in manifest:
-        backup = tempfile.mkdtemp(prefix="earlier-figures-", dir=folder.parent)
-        for name in [*files_of(manifest["figures"]), *results.SHARED_FILES]:
-            if (folder / name).exists():
-                shutil.copy2(folder / name, backup)
-        print(f"note: the earlier figures are kept in {backup}", file=sys.stderr)
+def _failure_path(out: Path, name: str) -> Path:
+    return out / f"failed-{name}"
 
 
-def updates(run: Results, stage: Path, out: Path, notebooks: list[Path]) -> results.Files:
-    """Return the files to change in `out`: figures, executed notebooks and past failures."""
-    files = results.updates(run, stage, out / "figures", run.notebooks, checksums=True)
-    for source in notebooks:
-        files[out / "notebooks" / source.name] = _sealed(stage / source.stem / source.name)
-        for path in out.glob("failed-*.ipynb"):
-            if path.name.endswith(f"failed-{source.name}") and _is_untouched(path, source):
-                files[path] = None
-    return files
+def checksums_in(root: Path) -> set[str]:
+    """Return the checksums that the figures/ in `root` has on record."""
+    return set(results.checksums(root / "figures").values())
 
 
-def keep_failure(out: Path, executed: Path) -> Path:
-    """Put a notebook that failed where the user can read it, beside any that they worked in."""
-    kept = out / f"failed-{executed.name}"
-    while kept.exists() and not _is_untouched(kept, executed):
-        kept = kept.with_name(f"failed-{kept.name}")
-    write_all({kept: _sealed(executed)})
-    return kept
+def write(files: Files, on_record: set[str], out: Path) -> None:
+    """Make the changes. What they would destroy goes to a new folder of `out`, unless on record."""
+    strangers = [path for path, data in files.items() if _would_be_lost(path, data, on_record)]
+    folders = (out / f"moved-aside-{number}" for number in itertools.count(1))
+    aside = next(folder for folder in folders if not os.path.lexists(folder))
+    moves = {path: aside / _place(path, out) for path in strangers}
+    with uninterrupted():
+        write_all(files, move_first=moves)
+        for path, kept in moves.items():
+            print(f"note: {path} may hold your work, so it was moved to {kept}", file=sys.stderr)
 
 
-def _sealed(executed: Path) -> bytes:
-    """Return an executed notebook that carries the checksum of its cells."""
-    notebook = load(executed)
-    notebook.metadata["checksum"] = _cells_checksum(notebook)
-    return f"{nbformat.writes(notebook)}\n".encode()
+def _would_be_lost(path: Path, new: bytes | None, on_record: set[str]) -> bool:
+    old = contents(path)
+    if old is None:
+        return os.path.lexists(path)  # a folder, or a link to nothing
+    if old == new or checksum(old) in on_record:
+        return False
+    if path.name == results.MANIFEST:
+        return results.manifest_checksum(results.readable_manifest(path.parent)) not in on_record
+    return not (path.suffix == ".ipynb" and _has_own_checksum(path))
+
+
+def _place(path: Path, out: Path) -> Path:
+    """Return where a file of `out`, or of the checkout, goes within the folder set aside."""
+    if path.is_relative_to(out):
+        return path.relative_to(out)
+    return Path("clone", path.parent.name, path.name)
+
+
+def _with_checksum(executed: Any) -> bytes:
+    executed.metadata["checksum"] = _cells_checksum(executed)
+    return catalog.to_bytes(executed)
+
+
+def _has_own_checksum(path: Path) -> bool:
+    try:
+        notebook = catalog.load(path)
+    except ValueError:
+        return False
+    return notebook.metadata.get("checksum") == _cells_checksum(notebook)
 
 
 def _cells_checksum(notebook: Any) -> str:
@@ -100,20 +126,3 @@ def _cells_checksum(notebook: Any) -> str:
     parts = ("cell_type", "source", "attachments", "outputs")
     cells = [[cell.get(part) or None for part in parts] for cell in notebook.cells]
     return checksum(json.dumps(cells, sort_keys=True).encode())
-
-
-def _is_untouched(copy: Path, source: Path) -> bool:
-    """Tell whether a file is an executed copy of `source` that nobody changed."""
-    try:
-        notebook = load(copy)
-    except (ValueError, OSError):
-        return False
-    if "papermill" in notebook.metadata:
-        text = _text_checksum(notebook)
-        return text in _RELEASED.split() or text == _text_checksum(load(source))
-    return notebook.metadata.get("checksum") == _cells_checksum(notebook)
-
-
-def _text_checksum(notebook: Any) -> str:
-    cells = [c for c in notebook.cells if not any(tagged(c, tag) for tag in _PAPERMILL_TAGS)]
-    return checksum(json.dumps([cell.source for cell in cells]).encode())[:8]

@@ -3,25 +3,21 @@
 import hashlib
 import io
 import json
-import platform
-from importlib.metadata import version
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from rankknn_lite import __version__
-from rankknn_lite._support.writing import to_csv
+from rankknn_lite._support.writing import Files, to_csv
 
 FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+CLAIMS = "claims.csv"
 SUFFIXES = (".png", ".pdf", ".csv")
-SHARED_FILES = ("claims.csv", "manifest.json")  # those that belong to no one figure
-_REQUIRED_COLUMNS = ["notebook", "claim", "origin", "statement", "measured", "verdict"]
-_CLAIM_COLUMNS = [*_REQUIRED_COLUMNS, "figure", "headline"]
-_PACKAGES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
-
-Files = dict[Path, bytes | None]
-"""New contents by path; None deletes a file."""
+_COLUMNS_OF_0_1 = ["notebook", "claim", "origin", "statement", "measured", "verdict"]
+_CLAIM_COLUMNS = [*_COLUMNS_OF_0_1, "figure", "headline"]
 
 
 class Results(NamedTuple):
@@ -32,7 +28,9 @@ class Results(NamedTuple):
 
     def only(self, notebooks: set[str]) -> "Results":
         """Keep what some notebooks made."""
-        figures = {k: v for k, v in self.figures.items() if v["notebook"] in notebooks}
+        figures = {
+            name: entry for name, entry in self.figures.items() if entry["notebook"] in notebooks
+        }
         return Results(figures, self.claims[self.claims["notebook"].isin(notebooks)])
 
     @property
@@ -41,89 +39,105 @@ class Results(NamedTuple):
         return {entry["notebook"] for entry in self.figures.values()} | set(self.claims["notebook"])
 
 
+def join(parts: list[Results]) -> Results:
+    """Put the results of different notebooks together, in the order of their names."""
+    figures = {name: entry for part in parts for name, entry in part.figures.items()}
+    claims = pd.concat([part.claims for part in parts]).sort_values("notebook", kind="stable")
+    return Results(dict(sorted(figures.items())), claims)
+
+
 def checksum(data: bytes) -> str:
     """Return the SHA-256 of some bytes."""
     return hashlib.sha256(data).hexdigest()
 
 
-def files_of(figures: Any) -> list[str]:
+def manifest_checksum(manifest: dict[str, Any]) -> str:
+    """Return the checksum that a manifest records for itself, which leaves out the checksums."""
+    rest = {key: value for key, value in manifest.items() if key != "checksums"}
+    return checksum(json.dumps(rest).encode())
+
+
+def files_of(figures: Iterable[str]) -> list[str]:
     """List the file names of some figures."""
     return [Path(name + suffix).name for name in figures for suffix in SUFFIXES]
 
 
-def gather(stage: Path, parameters: dict[Path, dict[str, Any]]) -> Results:
-    """Collect what the notebooks left in their folders, and move their figures up into `stage`."""
-    versions = {"python": platform.python_version(), "rankknn-lite": __version__}
-    versions |= {name: version(name) for name in _PACKAGES}
-    figures: dict[str, dict[str, Any]] = {}
-    claims = []
-    for notebook, values in parameters.items():
-        for path in sorted((stage / notebook.stem).glob("*.json")):
-            record = json.loads(path.read_text("utf-8"))
-            if twice := figures.keys() & record["figures"]:
-                raise ValueError(f"two notebooks make {min(twice)}; give Report another name")
-            source = {"notebook": path.stem, "parameters": json.loads(json.dumps(values))}
-            source |= {"seed": values.get("seed"), "data": record["data"], "versions": versions}
-            figures |= {name: source | entry for name, entry in record["figures"].items()}
-            claims += record["claims"]
-            for name in files_of(record["figures"]):
-                path.with_name(name).rename(stage / name)
-    table = to_csv(pd.DataFrame(claims, columns=_CLAIM_COLUMNS))
-    return Results(figures, _read_claims(io.StringIO(table)))  # as they will be read back
+def claims_table(claims: list[dict[str, str]]) -> pd.DataFrame:
+    """Return claims as they will be read back from claims.csv."""
+    text = to_csv(pd.DataFrame(claims, columns=_CLAIM_COLUMNS))
+    return _parse_claims(io.StringIO(text))
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    """Read a folder's manifest; empty if it has none."""
-    path = folder / "manifest.json"
-    try:
-        manifest = json.loads(path.read_text("utf-8"))
-        entries = manifest["figures"].values()
-        if manifest["format"] == FORMAT_VERSION and all("notebook" in e for e in entries):
-            return manifest
-    except FileNotFoundError:
-        return {}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        pass
-    raise ValueError(f"{path} is not a manifest of this version of rankknn; move it, or use --out")
-
-
-def stored(folder: Path) -> Results:
-    """Read a folder's results; empty if it has none."""
-    path = folder / "claims.csv"
-    try:
-        claims = _read_claims(path) if path.exists() else pd.DataFrame(columns=_CLAIM_COLUMNS)
-    except ValueError:
-        raise ValueError(f"{path} is not as rankknn writes it; move it, or use --out") from None
-    return Results(read_manifest(folder).get("figures", {}), claims)
-
-
-def _read_claims(source: Any) -> pd.DataFrame:
+def _parse_claims(source: Any) -> pd.DataFrame:
     claims = pd.read_csv(source, dtype=str, keep_default_na=False)
-    if list(claims) not in (_CLAIM_COLUMNS, _REQUIRED_COLUMNS):
+    if list(claims) not in (_CLAIM_COLUMNS, _COLUMNS_OF_0_1):
         raise ValueError("other columns")
     return claims.reindex(columns=_CLAIM_COLUMNS, fill_value="")
 
 
-def updates(run: Results, stage: Path, folder: Path, replaced: set[str], checksums: bool) -> Files:
-    """Return the files that put `run` in place of the `replaced` notebooks.
+def _read_claims(folder: Path) -> pd.DataFrame:
+    path = folder / CLAIMS
+    try:
+        return _parse_claims(path) if path.is_file() else claims_table([])
+    except ValueError:
+        raise ValueError(f"{path} is not as rankknn writes it") from None
 
-    With `checksums`, the manifest records what was written, so that a later run sees any change.
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        return {}
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        manifest = json.loads(path.read_bytes())
+        entries = manifest["figures"].values()
+        if manifest["format"] == FORMAT_VERSION and all("notebook" in entry for entry in entries):
+            return manifest
+    raise ValueError(f"{path} is not a manifest of this version of rankknn")
+
+
+def stored(folder: Path) -> Results:
+    """Read a folder's results, which are empty if it has none."""
+    return Results(_read_manifest(folder).get("figures", {}), _read_claims(folder))
+
+
+def readable_manifest(folder: Path) -> dict[str, Any]:
+    """Read a folder's manifest. One that is not ours counts as empty."""
+    try:
+        return _read_manifest(folder)
+    except ValueError:
+        return {}
+
+
+def readable(folder: Path) -> Results:
+    """Read a folder's results. A manifest or a table of claims that is not ours counts as empty."""
+    try:
+        claims = _read_claims(folder)
+    except ValueError:
+        claims = claims_table([])
+    return Results(readable_manifest(folder).get("figures", {}), claims)
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    """Return the checksums that a folder's manifest has on record, by file name."""
+    return readable_manifest(folder).get("checksums", {})
+
+
+def updates(folder: Path, new: Results, new_files: dict[str, bytes], replaced: set[str]) -> Files:
+    """Return the changes to `folder` that put `new` in place of the `replaced` notebooks' results.
+
+    A figure of `new` that has no files in `new_files` keeps those that it has in `folder`.
     """
-    old = stored(folder)
-    kept = old.only(old.notebooks - replaced)
-    figures = dict(sorted((kept.figures | run.figures).items()))
-    claims = pd.concat([kept.claims, run.claims]).sort_values("notebook", kind="stable")
-    written = {name: (stage / name).read_bytes() for name in files_of(run.figures)}
-    written["claims.csv"] = to_csv(claims).encode()
-    manifest: dict[str, Any] = {"format": FORMAT_VERSION, "figures": figures}
-    if checksums:
-        present = [name for name in files_of(figures) if (folder / name).exists()]
-        known = {name: checksum((folder / name).read_bytes()) for name in present}
-        known |= read_manifest(folder).get("checksums", {})
-        known |= {name: checksum(data) for name, data in written.items()}
-        known["manifest.json"] = checksum(json.dumps(manifest).encode())
-        names = [*files_of(figures), *SHARED_FILES]
-        manifest["checksums"] = {name: known[name] for name in names if name in known}
-    written["manifest.json"] = (json.dumps(manifest, indent=1) + "\n").encode()
-    files = dict.fromkeys(files_of(old.figures.keys() - figures)) | written
-    return {folder / name: data for name, data in files.items()}
+    old = readable(folder)
+    merged = join([old.only(old.notebooks - replaced), new])
+    gone = files_of(old.figures.keys() - merged.figures.keys())
+    written = new_files | {CLAIMS: to_csv(merged.claims).encode()}
+
+    manifest: dict[str, Any] = {"format": FORMAT_VERSION, "figures": merged.figures}
+    on_record = {name: digest for name, digest in checksums(folder).items() if name not in gone}
+    on_record |= {name: checksum(data) for name, data in written.items()}
+    on_record[MANIFEST] = manifest_checksum(manifest)
+    manifest["checksums"] = dict(sorted(on_record.items()))
+    written[MANIFEST] = (json.dumps(manifest, indent=1) + "\n").encode()
+
+    files: Files = {folder / name: None for name in gone}
+    return files | {folder / name: data for name, data in written.items()}
