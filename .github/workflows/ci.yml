@@ -22,7 +22,10 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - name: Lint, test, check the figures, build and test the site
+      - uses: actions/setup-node@v6  # npm fetches what the lab needs in a browser
+        with:
+          node-version: "22"
+      - name: Lint, test, check the figures, test the lowest versions, build and test the site
         run: bash .ci/run
       - name: Upload the regenerated figures
         if: ${{ !cancelled() }}
@@ -35,6 +38,31 @@ jobs:
         with:
           path: site
           retention-days: 30
+
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - run: python -m pip install -c constraints.txt -e ".[test]"
+      - name: Test
+        run: pytest
+        env:
+          PYTHONUTF8: "1"  # the tests' own files are UTF-8
+      - name: Check the figures
+        if: ${{ !cancelled() }}
+        run: rankknn reproduce --check --out output
 
   # Runs once the repository's Settings > Pages > Source is "GitHub Actions".
   publish:
