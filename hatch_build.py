@@ -1,4 +1,4 @@
-"""Adds to a wheel or sdist the notebooks, figures and data that belong to the project.
+"""Adds to a wheel or sdist the lessons, lab, figures and data that belong to the project.
 
 A used checkout also holds its owner's files, so nothing here is chosen by a wildcard.
 """
@@ -17,6 +17,7 @@ def shipped(root: Path) -> list[str]:
     data = [line.split()[1] for line in (root / "data/SHA256SUMS").read_text().splitlines()]
     return [
         *(f"notebooks/{name}.ipynb" for name in notebooks),
+        "lab/lab.ipynb",
         *(f"figures/{name}{suffix}" for name in figures for suffix in (".png", ".csv")),
         "figures/claims.csv",
         "figures/manifest.json",

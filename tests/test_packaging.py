@@ -15,10 +15,13 @@ from rankknn_lite._support.home import HOME
 
 PROJECT = tomllib.loads((HOME / "pyproject.toml").read_text("utf-8"))["project"]
 PINS = [Requirement(line) for line in (HOME / "constraints.txt").read_text().splitlines()]
+SHIPPED = ["notebooks/[0-9]*.ipynb", "lab/lab.ipynb", "figures/*.csv", "figures/*.png", "data/*.gz"]
 PRIVATE = [
     "private.csv",
     "data/private.csv",
     "figures/01-private.csv",
+    "lab/private-marks.csv",
+    "lab/submitted/private/lab/lab.ipynb",
     "notebooks/private.csv",
     "notebooks/12-private.ipynb",
     "notebooks/.ipynb_checkpoints/private-checkpoint.ipynb",
@@ -32,8 +35,9 @@ def test_a_used_checkout_ships_the_project_and_nothing_of_its_owners(tmp_path, m
     used = tmp_path / "used"
     for folder in ("rankknn_lite", "notebooks", "figures", "data"):
         shutil.copytree(HOME / folder, used / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE"):
-        shutil.copy(HOME / name, used)
+    (used / "lab").mkdir()
+    for name in ("pyproject.toml", "hatch_build.py", "README.md", "LICENSE", "lab/lab.ipynb"):
+        shutil.copy(HOME / name, used / name)
     for name in PRIVATE:
         (used / name).parent.mkdir(parents=True, exist_ok=True)
         (used / name).touch()
@@ -48,7 +52,7 @@ def test_a_used_checkout_ships_the_project_and_nothing_of_its_owners(tmp_path, m
         assert [name for name in [*names, *sdist.getnames()] if "private" in name] == []
         sdist.extractall(tmp_path / "unpacked", filter="data")
     assert wheel_of(next(tmp_path.glob("unpacked/*"))) == names
-    for pattern in ("notebooks/[0-9]*.ipynb", "figures/*.csv", "figures/*.png", "data/*.gz"):
+    for pattern in SHIPPED:
         for path in HOME.glob(pattern):
             assert f"rankknn_lite/_bundled/{path.relative_to(HOME).as_posix()}" in names
     assert {"rankknn_lite/__init__.pyi", "rankknn_lite/runner/check.py"} <= names

@@ -250,8 +250,20 @@ def test_a_path_runs_that_file_whatever_it_calls_itself(home):
     assert snapshot(home / "figures", home / "notebooks") == before
 
 
-def test_init_hands_out_clean_copies_and_never_overwrites(cli, home, tmp_path, monkeypatch):
+@pytest.fixture
+def hand_out_home(home, monkeypatch):
+    """Make `init` hand out the tiny checkout's notebooks."""
     monkeypatch.setattr("rankknn_lite.cli.notebook_commands.HOME", home)
+    add_notebook(home / "lab", "lab")
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-solutions"]])
+def test_init_hands_out_the_lab_as_it_is(flags, cli, tmp_path):
+    cli("init", tmp_path, *flags)
+    assert (tmp_path / "lab.ipynb").read_bytes() == (HOME / "lab/lab.ipynb").read_bytes()
+
+
+def test_init_hands_out_clean_copies_and_never_overwrites(cli, home, hand_out_home, tmp_path):
     lesson = catalog.load(home / "notebooks/02-second.ipynb")
     assert lesson.cells[-1].outputs
     for new_cell in (nbformat.v4.new_markdown_cell, nbformat.v4.new_code_cell):
@@ -272,8 +284,7 @@ def test_init_hands_out_clean_copies_and_never_overwrites(cli, home, tmp_path, m
         assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy.cells)
 
 
-def test_a_code_exercise_gets_a_cell_in_which_the_answer_runs(cli, home, tmp_path, monkeypatch):
-    monkeypatch.setattr("rankknn_lite.cli.notebook_commands.HOME", home)
+def test_a_code_exercise_gets_a_cell_in_which_the_answer_runs(cli, home, hand_out_home, tmp_path):
     lesson = catalog.load(home / "notebooks/02-second.ipynb")
     for solution in ("It is $1/3$.", "```python\nprint(size)\n```\n\nIt is three."):
         text = f"<details><summary>Solution</summary>\n\n{solution}\n\n</details>"

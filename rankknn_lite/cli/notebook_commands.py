@@ -96,6 +96,7 @@ def _init(arguments: Namespace) -> None:
         lesson.name: _clean_copy(lesson, keep_solutions=not arguments.no_solutions)
         for lesson in sorted(HOME.glob("notebooks/[0-9]*.ipynb"))
     }
+    copies["lab.ipynb"] = (HOME / "lab/lab.ipynb").read_bytes()  # has no solutions or outputs
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for name, data in copies.items():
         target = arguments.folder / name
