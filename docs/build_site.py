@@ -1,4 +1,4 @@
-"""Build site/ from the committed notebooks and figures, and the manual."""
+"""Build site/ from the committed notebooks and figures, and the manual. No notebook is run."""
 
 import shutil
 import sys
@@ -6,11 +6,12 @@ from pathlib import Path
 
 import nbformat
 from sphinx.cmd.build import main as sphinx_build
-from website import frames, results
+from website import archive, frames, lite, results, slides
+from website.controls import sliders_form
+from website.evidence import Evidence
 from website.lesson import Lesson, raw
+from website.needed_code import programs
 
-from rankknn_lite.runner import reproduce
-from rankknn_lite.runner.check import figure_changes
 from rankknn_lite.runner.results import stored
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,6 +21,8 @@ MANUAL = [
     "docs/methods",
     "docs/latent",
     "docs/evaluation",
+    "docs/drift",
+    "docs/report",
     "docs/inputs",
     "docs/running",
     "docs/performance",
@@ -29,49 +32,41 @@ MANUAL = [
     "data/README",
     "CHANGELOG",
 ]
-LINKED = ["docs", "figures", "data", "benchmarks", "rankknn_lite", "tests"]  # by the manual
+# What the manual links to.
+LINKED_FOLDERS = ["docs", "figures", "data", "benchmarks", "rankknn_lite", "tests"]
+LINKED_FILES = ["CHANGELOG.md", "CITATION.cff", "LICENSE"]
 FRONT_SLIDER = "temperature"  # of the first lesson
 
 
 def copy_figures(root: Path, folder: Path) -> None:
-    """Copy the committed CSVs, and the PDFs of a run that agrees with them."""
-    committed, latest = stored(root / "figures"), root / "output/figures"
-
-    def outdated() -> set[str]:
-        made = stored(latest).figures
-        return {
-            entry["notebook"]
-            for name, entry in committed.figures.items()
-            if name not in made
-            or not (latest / f"{name}.pdf").exists()
-            or figure_changes(name, made[name], committed, latest, root / "figures")
-        }
-
-    if names := sorted(outdated()):
-        print("PDFs are not committed, so their notebooks run first.", file=sys.stderr)
-        reproduce(names, out=root / "output", home=root)
-    if names := sorted(outdated()):
-        sys.exit(f"figures/ is out of date for {', '.join(names)}: run `make reproduce`")
+    """Copy the table of claims, and each figure's PDF and CSV, for readers to download."""
     shutil.copy(root / "figures/claims.csv", folder)
-    for name in committed.figures:
-        shutil.copy(root / f"figures/{name}.csv", folder)
-        shutil.copy(latest / f"{name}.pdf", folder)
+    for name in stored(root / "figures").figures:
+        for path in (root / f"figures/{name}.pdf", root / f"figures/{name}.csv"):
+            if not path.exists():
+                sys.exit(f"{path} is missing: run `make reproduce`")
+            shutil.copy(path, folder)
 
 
-def convert_lessons(root: Path, files: Path) -> tuple[dict[str, Lesson], dict[str, dict]]:
-    """Return each notebook's page and the sliders' indexes, and put their pictures in `files`."""
-    notebooks, code = {}, {}
+def convert_lessons(root: Path, site: Path) -> tuple[dict[str, Lesson], dict[str, dict]]:
+    """Return each notebook's page and the sliders' indexes, and put their pictures in `site`."""
+    notebooks = {}
+    code = {}
     for path in sorted(root.glob("notebooks/*.ipynb")):
-        notebooks[path.stem] = notebook = nbformat.read(path, as_version=4)
+        notebook = nbformat.read(path, as_version=4)
         if not any(cell.get("outputs") for cell in notebook.cells):
             sys.exit(f"{path.name} has no outputs: run `make reproduce`")
-        code |= frames.programs(notebook, path.stem)
-        shutil.copy(path, files / "notebooks")
-    cache = root / "output/frames"
-    sliders = frames.render_all(code, cache)
-    for name in sliders:
-        shutil.copytree(cache / name, files / "frames" / name)
-    lessons = {name: Lesson(nb, name, sliders, files / "images") for name, nb in notebooks.items()}
+        notebooks[path.stem] = notebook
+        code |= programs(notebook, name=path.stem)
+        shutil.copy(path, site / "notebooks")
+    sliders = {}
+    for name, folder in frames.render_all(code, cache=root / "output/frames").items():
+        sliders[name] = frames.read_index(folder)
+        shutil.copytree(folder, site / "frames" / name, ignore=shutil.ignore_patterns("*.json"))
+    lessons = {
+        name: Lesson(notebook, name=name, sliders=sliders, images=site / "images")
+        for name, notebook in notebooks.items()
+    }
     return lessons, sliders
 
 
@@ -80,45 +75,73 @@ def toctree(caption: str, pages: list[str]) -> str:
     return f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n" + "\n".join(pages) + "\n```\n"
 
 
+def front_page(root: Path, lessons: dict[str, Lesson], sliders: dict[str, dict]) -> str:
+    """Fill in front.md, and add the sidebar."""
+    evidence = Evidence(root / "figures")
+    story = next(iter(sliders))
+    slider = sliders_form(
+        sliders[story], url=f"frames/{story}", alt=evidence.alt("00-story"), only=FRONT_SLIDER
+    )
+    text = evidence.fill(
+        "front.md",
+        slider=raw(slider),
+        headlines=results.headlines(evidence.claims, lessons),
+        lessons=lessons,
+        lab=f"lab/{lite.LAB_PAGE}",
+        source=archive.FILE,
+    )
+    text += toctree("Lessons", [f"notebooks/{name}" for name in lessons])
+    text += toctree("Results", ["results/claims", "results/figures"])
+    return text + toctree("Manual", MANUAL)
+
+
 def pages(root: Path, lessons: dict[str, Lesson], sliders: dict[str, dict]) -> dict[str, str]:
     """Return the text of each page that is not in the manual, by its path."""
     figures, claims = stored(root / "figures")
-    story, alt = next(iter(sliders)), figures["00-story"]["alt"]
-    slider = frames.controls_html(sliders[story], f"frames/{story}", alt, only=FRONT_SLIDER)
-    front = (ROOT / "docs/website/front.md").read_text("utf-8")
-    front = front.replace("{{ slider }}", raw(slider))
-    front = front.replace("{{ headlines }}", results.headlines(claims, lessons))
-    front += toctree("Lessons", [f"notebooks/{name}" for name in lessons])
-    front += toctree("Results", ["results/claims", "results/figures"])
-    front += toctree("Manual", MANUAL)
     readme = (root / "README.md").read_text("utf-8")
-    return {f"notebooks/{name}.ipynb": lesson.markdown for name, lesson in lessons.items()} | {
-        "index.md": front,
+    return {
+        "index.md": front_page(root, lessons, sliders),
         "README.md": results.with_evidence(readme, claims),
         "results/claims.md": results.every_claim(claims, lessons),
         "results/figures.md": results.gallery(figures, lessons),
+        **{f"notebooks/{name}.ipynb": lesson.markdown for name, lesson in lessons.items()},
     }
 
 
-def main(root: Path = ROOT) -> int:
-    """Lay the sources out as in the repository, so that its links work, and run Sphinx."""
-    build = root / "output/site-build"
-    source, site = build / "source", build / "html"
-    shutil.rmtree(build, ignore_errors=True)
-    for part in LINKED:
-        shutil.copytree(root / part, source / part, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("CHANGELOG.md", "CITATION.cff", "LICENSE"):
+def lay_out(root: Path, source: Path, texts: dict[str, str]) -> None:
+    """Arrange Sphinx's sources as in the repository, so that the links between them work."""
+    for name in LINKED_FOLDERS:
+        shutil.copytree(root / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in LINKED_FILES:
         shutil.copy(root / name, source)
-    for part in ("figures", "images", "notebooks"):
-        (site / part).mkdir(parents=True)
-
-    lessons, sliders = convert_lessons(root, site)
-    copy_figures(root, site / "figures")
-    for name, text in pages(root, lessons, sliders).items():
+    for name, text in texts.items():
         (source / name).parent.mkdir(exist_ok=True)
         (source / name).write_text(text, "utf-8")
-    options = ["-q", "-W", "--keep-going", "-c", ROOT / "docs", "-d", build / "doctrees"]
-    status = sphinx_build([*map(str, [*options, source, site])])
+
+
+def main(root: Path = ROOT) -> int:
+    """Build in a scratch folder, and replace site/ only if all went well."""
+    build = root / "output/site-build"
+    source = build / "source"
+    site = build / "html"
+    shutil.rmtree(build, ignore_errors=True)
+    for part in ("figures", "images", "notebooks", "slides"):
+        (site / part).mkdir(parents=True)
+
+    copy_figures(root, folder=site / "figures")
+    archive.write(root, folder=site)
+    deck = slides.deck(Evidence(root / "figures"))
+    (site / "slides/index.html").write_text(deck, "utf-8")
+    lessons, sliders = convert_lessons(root, site)
+    lite.build(site / "lab")
+    lay_out(root, source, texts=pages(root, lessons, sliders))
+    options = [
+        "--quiet",
+        "--fail-on-warning",
+        f"--conf-dir={ROOT / 'docs'}",
+        f"--doctree-dir={build / 'doctrees'}",
+    ]
+    status = sphinx_build([*options, str(source), str(site)])
     if status == 0:
         shutil.rmtree(root / "site", ignore_errors=True)
         shutil.move(site, root / "site")

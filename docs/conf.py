@@ -14,6 +14,8 @@ exclude_patterns = ["docs/website", "benchmarks", "rankknn_lite", "tests"]
 myst_enable_extensions = ["dollarmath", "attrs_inline"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 3
+# Otherwise every formula is a stop for the Tab key.
+mathjax3_config = {"options": {"menuOptions": {"settings": {"inTabOrder": False}}}}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True

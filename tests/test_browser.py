@@ -5,80 +5,34 @@ Screenshots go to output/screenshots.
 
 import itertools
 import os
-import shutil
 import socket
 import subprocess
 import sys
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+import zipfile
 from threading import Thread
 from urllib.parse import unquote
 
+import browsing
 import nbformat
 import pandas as pd
 import pytest
+from browsing import DESKTOP, FILES, PHONE, SHOTS, SITE, download
 
 from rankknn_lite._support.home import HOME
 
 pytestmark = pytest.mark.browser
-SITE, SHOTS = HOME / "site", HOME / "output/screenshots"
-FILES = SITE.as_uri() + "/"
-PAGES = [
-    path.relative_to(SITE).as_posix()
-    for path in sorted(set(SITE.rglob("*.html")) - set(SITE.glob("_*/**/*.html")))
-]
+browser = browsing.browser
+page = browsing.page
+served = browsing.served
+
+OWN_TESTS = ("lab/", "slides/", "_")  # and Sphinx's folders, which hold no pages
+PAGES = sorted(path.relative_to(SITE).as_posix() for path in SITE.rglob("*.html"))
+PAGES = [name for name in PAGES if not name.startswith(OWN_TESTS)]
 LESSONS = {path.stem: nbformat.read(path, 4) for path in sorted(HOME.glob("notebooks/*.ipynb"))}
-BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 740}
 
 
 def tagged(notebook, tag):
     return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def served():
-    """The site in a subfolder of a server, as GitHub Pages has it."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def translate_path(self, path):
-            return super().translate_path(path.removeprefix("/project"))
-
-        def log_message(self, *_):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=SITE))
-    Thread(target=server.serve_forever, daemon=True).start()
-    yield f"http://127.0.0.1:{server.server_port}/project/"
-    server.shutdown()
-
-
-@pytest.fixture
-def page(browser, served):
-    """A page that fails its test on a script error, a missing file or a request to elsewhere."""
-    page, faults = browser.new_page(viewport=DESKTOP), []
-
-    def refuse(route):
-        faults.append(f"request to {route.request.url}")
-        route.abort()
-
-    page.route(lambda url: not url.startswith((served, FILES)), refuse)
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("console", lambda note: note.type == "error" and faults.append(note.text))
-    yield page
-    page.close()
-    assert faults == []
 
 
 def visit(page, url):
@@ -92,6 +46,21 @@ def unfold(page):
         for (const image of document.images) image.loading = 'eager';
         await Promise.all([...document.images].map(image => image.decode()));
     }""")
+
+
+def with_scrollbars(page, selector):
+    """Return the elements that show a scrollbar, each as its text and the pixels that it hides."""
+    return page.eval_on_selector_all(
+        selector,
+        """all => all
+            .filter(e => e.clientHeight && e.offsetHeight - e.clientHeight > 5)
+            .map(e => ({text: e.textContent, hidden: e.scrollWidth - e.clientWidth}))""",
+    )
+
+
+def test_the_browser_shows_scrollbars(page):
+    page.set_content('<p style="overflow: auto; width: 50px">Supercalifragilistic</p>')
+    assert len(with_scrollbars(page, "p")) == 1
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -112,12 +81,77 @@ def test_a_page_is_typeset_light_and_fits_a_phone(name, page, served):
     if name != "results/figures.html":  # which loads its pictures as the reader scrolls
         sizes = page.evaluate("performance.getEntries().map(entry => entry.decodedBodySize ?? 0)")
         assert sum(sizes) < 3e6
+    assert with_scrollbars(page, "span.math, span.math *, p:has(span.math), div.math") == []
     page.set_viewport_size(PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.locator("html").evaluate("html => html.scrollWidth <= html.clientWidth")
+    assert with_scrollbars(page, "span.math, span.math *") == []
+    assert all(p["hidden"] > 0 for p in with_scrollbars(page, "p:has(span.math)"))
+
+
+def test_the_tab_key_passes_over_formulas(page, served):
+    visit(page, served + "notebooks/02-example-1.html")
+    assert page.locator("article mjx-assistive-mml math").count() > 50  # screen readers keep them
+    page.get_by_text("Download this lesson").focus()
+    stops = []
+    while "INPUT" not in stops and len(stops) < 100:
+        page.keyboard.press("Tab")
+        stops.append(page.evaluate("document.activeElement.tagName"))
+    assert stops[-1] == "INPUT"  # the first slider
+    assert set(stops) <= {"A", "SUMMARY", "PRE", "INPUT"}
+
+
+def test_a_tap_enlarges_the_frame_that_the_sliders_show(page, served):
+    page.set_viewport_size(PHONE)
+    visit(page, served + "notebooks/00-start-here.html")
+    picture = page.locator("form.sliders img")
+    start = picture.evaluate("image => image.src")
+    page.locator("form.sliders input").first.press("Home")
+    moved = picture.evaluate("image => image.src")
+    assert moved != start
+    page.route("**/favicon.ico", lambda route: route.fulfill())  # a bare image names no icon
+    picture.click()
+    page.wait_for_url(moved)
+    assert page.evaluate("document.images[0].naturalWidth") > 2 * PHONE["width"]
+
+
+def test_the_contents_drawer_closes_and_shows_its_target(page, served):
+    page.set_viewport_size(PHONE)
+    visit(page, served + "notebooks/02-example-1.html")
+    page.locator(".toc-header-icon").click()
+    page.locator(".toc-drawer").get_by_text("Exercises").click()
+    page.wait_for_function("""() => {
+        const heading = document.querySelector(':target h2');
+        const box = heading.getBoundingClientRect();
+        return document.elementFromPoint(box.right - 1, box.top + box.height / 2) === heading;
+    }""")
+
+
+def test_the_front_page_offers_the_source_which_runs(page, served, tmp_path):
+    visit(page, served + "index.html")
+    with zipfile.ZipFile(download(page.get_by_role("link", name="Download the source"))) as archive:
+        archive.extractall(tmp_path)
+    source = tmp_path / "rankknn-lite"
+    for name in ["Makefile", "pyproject.toml", "constraints.txt", "figures/claims.csv"]:
+        assert (source / name).read_bytes() == (HOME / name).read_bytes()
+    assert not any((source / name).exists() for name in [".git", ".venv", "output", "site"])
+    program = "import rankknn_lite as rk; rk.datasets.senate(); print(rk.datasets.DATA)"
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=source, text=True)
+    assert printed.strip() == str(source / "data")
+
+
+def test_the_front_page_leads_to_the_lab_and_loads_none_of_it(page, served):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(served + "index.html", wait_until="networkidle")
+    assert not [url for url in requests if "/lab/" in url or "/slides/" in url]
+    target = page.get_by_role("link", name="Open the lab").get_attribute("href")
+    assert target.startswith("lab/")
+    assert page.request.get(served + target).ok
 
 
 def test_every_internal_link_has_its_file_and_anchor(page):
-    links, anchors = set(), {}
+    links = set()
+    anchors = {}
     for name in PAGES:
         page.goto(FILES + name)
         links.update(page.eval_on_selector_all("a[href]", "all => all.map(a => a.href)"))
@@ -138,7 +172,8 @@ def test_every_slider_changes_the_picture_without_a_server(name, page):
     assert page.locator("form.sliders").count()
     for form in page.locator("form.sliders").all():
         for slider in form.locator("input:visible").all():
-            pictures, start = set(), slider.input_value()
+            pictures = set()
+            start = slider.input_value()
             slider.press("Home")
             for step in range(int(slider.get_attribute("max")) + 1):
                 assert slider.input_value() == str(step)
@@ -152,19 +187,16 @@ def test_every_slider_changes_the_picture_without_a_server(name, page):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_offers_its_files_and_folds_its_routine_code(name, page, served):
-    def download(link):
-        with page.expect_download() as started:
-            link.click()
-        return Path(started.value.path()).read_bytes()
-
     visit(page, f"{served}notebooks/{name}.html")
-    notebook = download(page.get_by_text("Download this lesson"))
+    notebook = download(page.get_by_text("Download this lesson")).read_bytes()
     assert notebook == (HOME / f"notebooks/{name}.ipynb").read_bytes()
     figures = sorted(HOME.glob(f"figures/{name[:2]}-*.csv"))
     assert page.locator(".evidence").count() == len(figures)
     first = page.locator(f"#figure-{figures[0].stem}")
-    assert download(first.get_by_text("CSV")) == figures[0].read_bytes()
-    assert download(first.get_by_text("PDF")).startswith(b"%PDF")
+    assert download(first.get_by_text("CSV")).read_bytes() == figures[0].read_bytes()
+    pdf = download(first.get_by_text("PDF")).read_bytes()
+    assert pdf.startswith(b"%PDF")
+    assert pdf == figures[0].with_suffix(".pdf").read_bytes()
     assert page.locator("details[open]").count() == 0
     for tag, summary in [("solution", "Solution"), ("drawing", "Drawing code")]:
         assert page.locator("summary", has_text=summary).count() == len(tagged(LESSONS[name], tag))

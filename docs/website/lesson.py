@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from website.frames import controls_html, image_size
+from website.controls import sliders_form
+from website.pictures import size_attributes
 
 FOLDED = {
     "setup": "Set-up code",
@@ -28,13 +29,14 @@ class Lesson:
     name : str
         The notebook's name, such as "03-lemma-2".
     sliders : dict
-        The index of each sliders cell's frames, from `frames.render_all`.
+        The index of each sliders cell's frames, from `frames.read_index`.
     images : Path
         The folder for its pictures.
     """
 
     def __init__(self, notebook: Any, name: str, sliders: dict[str, dict], images: Path) -> None:
-        self.name, self.images = name, images
+        self.name = name
+        self.images = images
         self.sections: dict[str, str] = {}  # by claim
         self.figures: dict[str, str] = {}  # the HTML of each, by name
         self._blocks: list[str] = []
@@ -43,7 +45,7 @@ class Lesson:
             if cell.cell_type == "markdown":
                 self._prose(cell.source)
             elif cell.cell_type == "code":
-                self._code(cell, f"{name}-{place}", sliders)
+                self._code(cell, name=f"{name}-{place}", sliders=sliders)
         heading, _, rest = self._blocks[0].partition("\n")
         self.title = heading.removeprefix("# ")
         download = f'<a href="{name}.ipynb" download>Download this lesson as a notebook</a>'
@@ -60,18 +62,21 @@ class Lesson:
 
     def _code(self, cell: Any, name: str, sliders: dict[str, dict]) -> None:
         code = fenced("python", cell.source)
-        if summary := next((FOLDED[t] for t in cell.metadata.get("tags", []) if t in FOLDED), ""):
-            code = f'<details class="code"><summary>{summary}</summary>\n\n{code}\n\n</details>'
+        summaries = [FOLDED[tag] for tag in cell.metadata.get("tags", []) if tag in FOLDED]
+        if summaries:
+            summary = f"<summary>{summaries[0]}</summary>"
+            code = f'<details class="code">{summary}\n\n{code}\n\n</details>'
         if not _ONLY_OUTPUT.fullmatch(cell.source):
             self._blocks.append(code)
         if name in sliders:
-            self._blocks.append(raw(controls_html(sliders[name], f"../frames/{name}")))
+            self._blocks.append(raw(sliders_form(sliders[name], url=f"../frames/{name}")))
             return
         for number, output in enumerate(cell.outputs):
             self._blocks.append(self._output(output, f"{name}-{number}"))
 
     def _output(self, output: Any, name: str) -> str:
-        data, metadata = output.get("data", {}), output.get("metadata", {})
+        data = output.get("data", {})
+        metadata = output.get("metadata", {})
         if "claim" in metadata:
             return self._claim(metadata["claim"], data["text/markdown"])
         if "image/png" in data:
@@ -84,20 +89,27 @@ class Lesson:
 
     def _claim(self, claim: str, verdict: str) -> str:
         heading = self._blocks[self._heading]
-        self.sections[claim] = re.findall(r"^#+ (.*)", heading, re.M)[0]
-        if self._heading:
-            self._blocks[self._heading] = f"({claim_label(self.name, claim)})=\n{heading}"
-            return box("verdict", verdict)
-        return f"({claim_label(self.name, claim)})=\n" + box("verdict", verdict)
+        self.sections[claim] = re.findall(r"^#+ (.*)", heading, flags=re.M)[0]
+        target = f"({claim_label(self.name, claim)})=\n"
+        if self._heading == 0:  # the page's title must stay its first line
+            return target + box("verdict", verdict)
+        self._blocks[self._heading] = target + heading
+        return box("verdict", verdict)
 
     def _figure(self, data: Any, metadata: Any, name: str) -> str:
-        figure, about = metadata.get("figure"), metadata["image/png"]
-        png, svg = base64.b64decode(data["image/png"]), data.get("image/svg+xml")
-        file = f"{figure or name}.{'svg' if svg else 'png'}"
-        (self.images / file).write_bytes(svg.encode() if svg else png)
+        figure = metadata.get("figure")
+        about = metadata["image/png"]
+        png = base64.b64decode(data["image/png"])
+        if "image/svg+xml" in data:
+            file = f"{figure or name}.svg"
+            (self.images / file).write_text(data["image/svg+xml"], "utf-8")
+        else:
+            file = f"{figure or name}.png"
+            (self.images / file).write_bytes(png)
+        size = size_attributes(png, width=about["width"])
         shown = (
             f'<a href="../images/{file}"><img src="../images/{file}" loading="lazy" '
-            f'{image_size(png, about["width"])} alt="{html.escape(about["alt"])}"></a>'
+            f'{size} alt="{html.escape(about["alt"])}"></a>'
         )
         if not figure:
             return raw(f"<figure>{shown}</figure>")
@@ -111,12 +123,16 @@ class Lesson:
 
 def claim_label(notebook: str, claim: str) -> str:
     """Name the target of the links to a claim's section."""
-    return "-".join(["claim", notebook.partition("-")[0], *re.findall("[a-z0-9]+", claim.lower())])
+    number = notebook.partition("-")[0]
+    words = re.findall("[a-z0-9]+", claim.lower())
+    return "-".join(["claim", number, *words])
 
 
 def fenced(kind: str, text: str) -> str:
     """Fence a text, with more backticks than any row of them inside it."""
-    fence = "`" * max([3, *(len(row) + 1 for row in re.findall("`+", text))])
+    fence = "```"
+    while fence in text:
+        fence += "`"
     return f"{fence}{kind}\n{text.rstrip()}\n{fence}"
 
 

@@ -28,7 +28,7 @@ def card(claim: Any, text: str, lesson: Lesson) -> str:
 def headlines(claims: pd.DataFrame, lessons: dict[str, Lesson]) -> str:
     """List the claims that have a sentence for newcomers."""
     rows = claims[claims["headline"] != ""].itertuples()
-    return "\n\n".join(card(row, row.headline, lessons[row.notebook]) for row in rows)
+    return "\n\n".join(card(row, text=row.headline, lesson=lessons[row.notebook]) for row in rows)
 
 
 def with_evidence(readme: str, claims: pd.DataFrame) -> str:
@@ -45,7 +45,8 @@ def every_claim(claims: pd.DataFrame, lessons: dict[str, Lesson]) -> str:
     for name, rows in claims.groupby("notebook"):
         blocks.append(f"## {lessons[name].title}")
         for row in rows.itertuples():
-            blocks.append(card(row, f"{row.statement} *Measured:* {row.measured}.", lessons[name]))
+            text = f"{row.statement} *Measured:* {row.measured}."
+            blocks.append(card(row, text=text, lesson=lessons[name]))
     return "\n\n".join(blocks)
 
 
@@ -55,5 +56,6 @@ def gallery(figures: dict[str, dict], lessons: dict[str, Lesson]) -> str:
     for lesson in lessons.values():
         blocks.append(f"## {lesson.title}")
         for name, markup in lesson.figures.items():
-            blocks += [raw(markup), f"{figures[name]['alt']} [Read it in place](#figure-{name})."]
+            blocks.append(raw(markup))
+            blocks.append(f"{figures[name]['alt']} [Read it in place](#figure-{name}).")
     return "\n\n".join(blocks)

@@ -4,6 +4,7 @@
 function connectSliders(form) {
   const inputs = [...form.querySelectorAll("input")];
   const picture = form.querySelector("img");
+  const enlarged = picture.closest("a");
   const problems = JSON.parse(form.dataset.problems);
   const frame = (values) => `${form.dataset.frames}/${values.join("-")}.png`;
   const fetched = new Set();
@@ -18,7 +19,8 @@ function connectSliders(form) {
     const values = inputs.map((input) => input.value);
     const problem = problems[values.join("-")] ?? "";
     form.querySelector(".problem").textContent = problem;
-    picture.style.visibility = problem ? "hidden" : "";
+    enlarged.style.visibility = problem ? "hidden" : "";
+    enlarged.href = frame(values);
     picture.src = frame(values);
   }
 
@@ -48,6 +50,14 @@ function labelCells(table) {
   for (const cell of cells) cell.dataset.label = header[cell.cellIndex].textContent;
 }
 
+// On a narrow screen the theme's two drawers cover the page, and a link within it leaves them open.
+function closeDrawers() {
+  for (const toggle of document.querySelectorAll("input.sidebar-toggle")) toggle.checked = false;
+}
+
+for (const link of document.querySelectorAll(".toc-drawer a, .sidebar-drawer a")) {
+  link.addEventListener("click", closeDrawers);
+}
 document.querySelectorAll("form.sliders").forEach(connectSliders);
 document.querySelectorAll("table.docutils").forEach(labelCells);
 
