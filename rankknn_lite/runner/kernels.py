@@ -26,6 +26,7 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": _REUSED_BYTES,
     "MALLOC_TRIM_THRESHOLD_": _REUSED_BYTES,
     "TQDM_DISABLE": "1",
+    "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # or ipykernel 6 prints a warning about its debugger
 }
 
 
