@@ -20,7 +20,7 @@ from rankknn_lite._support.tolerance import DEFAULT_TOLERANCE
 from rankknn_lite._support.writing import to_csv, write_atomically
 from rankknn_lite.plots import SCREEN_DPI, render
 
-ORIGINS = ("paper", "reconstructed", "ours")
+ORIGINS = ("paper", "reconstructed", "earlier work", "ours")
 _DIGITS = 6  # of the numbers in a figure's CSV
 
 
@@ -111,8 +111,9 @@ class Report:
         ----------
         name : str
             A short name.
-        origin : {"paper", "reconstructed", "ours"}
-            "reconstructed" is the paper's claim in a form that we had to supply.
+        origin : {"paper", "reconstructed", "earlier work", "ours"}
+            "reconstructed" is the paper's claim in a form that we had to supply, and "earlier work"
+            is a result that the paper cites.
         statement : str
             What is claimed.
         measured : str
@@ -123,14 +124,14 @@ class Report:
         figure : str, optional
             The figure that decides the claim. The default is the last one shown.
         headline : str
-            The finding for a newcomer, with one number. The README lists the claims that have one.
+            The finding in words that stand alone. The README lists the claims that have one.
         """
         one_of("origin", origin, ORIGINS)
         # A cell may run twice, and then its claim replaces the earlier one.
-        claims = self.record["claims"]
-        place = next((i for i, row in enumerate(claims) if row["claim"] == name), len(claims))
+        claims = {row["claim"]: row for row in self.record["claims"]}
         if advice := self.outdated():
-            del claims[place : place + 1]
+            claims.pop(name, None)
+            self.record["claims"] = list(claims.values())
             display(Markdown(f"> **{name}: no verdict.** {advice}"))
             return
         evidence = self._last_figure if figure is None else self._numbered(figure)
@@ -146,7 +147,8 @@ class Report:
             "figure": evidence,
             "headline": headline,
         }
-        claims[place : place + 1] = [row]
+        claims[name] = row
+        self.record["claims"] = list(claims.values())
         display(Markdown(f"> {_sentence(row)} *Measured:* {measured}."), metadata={"claim": name})
 
     def outdated(self) -> str:
@@ -188,14 +190,20 @@ def _listed(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
+def _is_interval(value: Any) -> bool:
+    if not isinstance(value, tuple) or np.shape(value) != (2,):
+        return False
+    are_numbers = np.issubdtype(np.asarray(value).dtype, np.number)
+    return are_numbers and not value[0] > value[1]  # NaN is allowed
+
+
 def verdict(holds: Any) -> str:
     """Turn a test, or the interval of a quantity that should be positive, into a verdict."""
     if isinstance(holds, bool | np.bool_):
         return "holds" if holds else "does not hold"
     if holds is None or (isinstance(holds, float | np.floating) and np.isnan(holds)):
         return "inconclusive"
-    is_interval = isinstance(holds, tuple) and np.shape(holds) == (2,)
-    if not is_interval or np.asarray(holds).dtype.kind not in "iuf" or holds[0] > holds[1]:
+    if not _is_interval(holds):
         raise ValueError(f"holds must be True, False, None or a tuple (low, high), got {holds!r}")
     low, high = holds
     if np.isnan(holds).any() or low <= 0 <= high:

@@ -1,7 +1,7 @@
 """Lessons 3, 4 and 6: the proofs' bounds are right, and every verdict can fail."""
 
 from decimal import Decimal, localcontext
-from itertools import product
+from itertools import combinations, product
 from types import SimpleNamespace
 
 import nbformat
@@ -115,11 +115,11 @@ def test_lesson_3_holds_with_the_smallest_parameters(lesson):
 
 def test_lesson_3_rejects_wrong_statements(lesson):
     wrong = {
-        "walk(-0.5), walk": "walk(-0.48), walk",
+        "proof = walk(-0.5)": "proof = walk(-0.48)",
         "theory.collapse_threshold()": "(theory.collapse_threshold() + 0.0001)",
-        "m, repeats, rng=rng": "m, repeats, temperature=0.7, rng=rng",
+        "repeats=repeats, rng": "repeats=repeats, temperature=0.7, rng",
         "line, temperature=0)": "line, temperature=1)",
-        "0.0002 * 4": "0.0002 * 4.2",
+        "R = 4 * slope": "R = 4.2 * slope",
     }
     assert list(lesson("03", points=3, replace=wrong).values()) == [FAILS] * 5
 
@@ -169,7 +169,8 @@ def test_odd_crowds_do_not_refute_the_concentration_of_D(lesson, parameters, ver
 
 def test_the_grid_for_lemma_3_agrees_with_quadrature():
     lemma = definitions("06", "expected_D", points=5)
-    exact = theory.expected_anchor_distance(lemma.grid[lemma.i], lemma.grid[lemma.j])
+    x_i, x_j = np.transpose(list(combinations(np.linspace(-1, 1, 5), 2)))
+    exact = theory.expected_anchor_distance(x_i, x_j)
     np.testing.assert_allclose(lemma.pairs.query("density == 'uniform'")["D"], exact, rtol=1e-3)
 
 
@@ -188,8 +189,8 @@ def test_lesson_6_holds(lesson):
 def test_lesson_6_rejects_wrong_models(lesson):
     wrong = {
         "1 + cells / 2}": "1 + cells}",  # no longer bounded away from zero
-        "theory.expected_kendall(line, b)": "theory.expected_kendall(line, b) * (2 - line**2)",
-        "rk.anchor_distances(F)": "-true",
+        "= to_second - to_first": "= to_second * (2 - line**2) - to_first",
+        "rk.anchor_distances(kendall)": "-true",
     }
     verdicts = lesson("06", k=1, replace=wrong)
     assert verdicts.pop("Remark on p") != HOLDS
@@ -197,7 +198,12 @@ def test_lesson_6_rejects_wrong_models(lesson):
 
 
 def test_kt_knn_does_not_pass_for_a_solver(lesson):
-    assert lesson("06", replace={"rk.anchor_distances(F)": "F"})["Theorem 2"] != HOLDS
+    assert lesson("06", replace={"rk.anchor_distances(kendall)": "kendall"})["Theorem 2"] != HOLDS
+
+
+def test_a_denser_crowd_does_not_pass_for_theorem_2(lesson):
+    """The oracle gains from more agents but not from more items, which is what is claimed."""
+    assert lesson("06", replace={"rk.anchor_distances(kendall)": "true"})["Theorem 2"] != HOLDS
 
 
 @pytest.mark.parametrize("parameters", [{"n": 40, "k": 1}, {"k": 11, "points": 3, "seeds": 1}])

@@ -1,5 +1,7 @@
 import base64
 
+import pytest
+
 from rankknn_lite import plots, sliders
 
 
@@ -28,3 +30,8 @@ def test_the_output_has_a_described_still_beside_the_widget(monkeypatch):
     assert "application/vnd.jupyter.widget-view+json" in data
     assert base64.b64decode(data["image/png"]) == plots.render(draw(1.9)[0], dpi=130)
     assert rest["metadata"]["image/png"]["alt"] == "The figure at height = 1.9"
+
+
+def test_a_slider_for_no_keyword_is_refused():
+    with pytest.raises(ValueError, match=r"^hieght must"):
+        sliders.explore(draw, hieght=[1, 2])
