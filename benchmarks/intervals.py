@@ -7,7 +7,6 @@ import argparse
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 import rankknn_lite as rk
 from rankknn_lite import evaluation
@@ -76,28 +75,8 @@ def samples(repeats: int) -> None:
     gain_coverage("class, new items", simulated(25, 10, temperature=0.3), repeats)
 
 
-def drift(repeats: int) -> None:
-    """Count the verdicts "drift", which only the last case should give, and only for KT."""
-    cases: dict[str, Maker] = {
-        "noise": noise,
-        "noise, ties": lambda seed: noise(seed, ties=True),
-        "noise, gaps": lambda seed: noise(seed, m=60, gaps=True),
-        "noise, ties, 25 agents": lambda seed: noise(seed, 25, 16, ties=True),
-        "T = 0": simulated(200, 30, temperature=0),
-        "T = 0, p = 0.5": simulated(200, 100, temperature=0, p=0.5),
-        "T = 1": simulated(200, 500),
-    }
-    for name, make in cases.items():
-        runs = [rk.drift_test(make(seed), rng=seed) for seed in range(2000, 2000 + repeats)]
-        for method, rows in pd.concat(runs).groupby("method", sort=False):
-            alarms = (rows["verdict"] == "drift").sum()
-            coverage = covered(rows[["drift", "low", "high"]].to_numpy())
-            found = f'mean {rows["drift"].mean():+.3f}, "drift" {alarms}/{repeats}'
-            print(f"{name}, {method}: {found}, covered {coverage}", flush=True)
-
-
 if __name__ == "__main__":
-    parts = {"seeds": seeds, "samples": samples, "drift": drift}
+    parts = {"seeds": seeds, "samples": samples}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--repeats", type=int, default=60)

@@ -4,100 +4,78 @@ import argparse
 import importlib.util
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
 
+import latent_neighbors as checks
 import numpy as np
 import pandas as pd
 from latent_peers import myfm_scores
 from workloads import chosen_parts, ratings
 
 import rankknn_lite as rk
-from rankknn_lite import evaluation, experiments, holdout
+from rankknn_lite import evaluation, holdout
+from rankknn_lite.methods import COMPARED
+
+CLASSES_PER_SEED = 20
 
 
 def show(title: str, table: pd.DataFrame | pd.Series) -> None:
     """Print one result."""
-    print(f"\n{title}\n{table.round(4).to_string()}", flush=True)
+    print(f"\n{title}\n{table.round(3).to_string()}", flush=True)
 
 
-def floor() -> None:
-    """Measure the neighbours' error on a line, in multiples of the floor."""
-    for m, p in [(200, 1), (2000, 1), (2000, 0.3)]:
-        methods, options = ["floor", "latent", "anchor"], {"latent": {"d": 1}}
-        runs = experiments.sweep(
-            experiments.neighbor_trial, {}, seeds=10, m=m, p=p, methods=methods, options=options
-        )
-        runs["ratio"] = runs["neighbor_error"] / runs.groupby("seed")["neighbor_error"].transform(
-            "first"
-        )
-        show(f"m = {m}, p = {p}", experiments.summarize(runs, ["method"], "ratio"))
-
-
-def dimensions() -> None:
-    """Compare with anchors when nothing is given, also under a θ of the squared distance."""
-
-    def squared(distance: np.ndarray) -> np.ndarray:
-        return -(distance**2)
-
-    for grid in ({"d": [1, 2, 5, 10]}, {"log_theta": [squared]}):
-        runs = experiments.sweep(experiments.neighbor_trial, grid, methods=["latent", "anchor"])
-        show("error", runs.pivot_table("neighbor_error", list(grid), "method"))
-        show("lead", experiments.advantage(runs, "neighbor_error", "latent", "anchor", list(grid)))
-
-
-def people() -> None:
-    """Judge real people's 20 neighbours by a left-right placement that no method has seen."""
-    surveys = {"GSS": (rk.datasets.gss_spending(), rk.datasets.gss_polviews())}
+def real_data() -> dict[str, rk.Rankings]:
+    """Return the shipped data sets, and those named on the command line."""
+    data = {
+        "GSS": rk.datasets.gss_spending(),
+        "MovieLens": rk.datasets.movielens(),
+        "SPI": rk.datasets.personality(),
+        "Senate": rk.datasets.senate(),
+    }
     if ARGS.anes:
-        surveys["ANES"] = rk.read(ARGS.anes[0], better="higher"), rk.read_positions(ARGS.anes[1])
-    for name, (survey, places) in surveys.items():
-        rows, answered = [], np.flatnonzero(survey.depths > 1)
-        for seed in range(10):
-            sample = survey.take(np.random.default_rng([seed, 1]).permutation(answered)[:1500])
-            centre = places.reindex(sample.agents).mean()
-            for method in ("latent", "anchor", "kt"):
-                found = rk.fit(sample, method).neighbors(20)
-                own, theirs = found["agent"].map(places), found["neighbor"].map(places)
-                drift = (abs(theirs - centre) - abs(own - centre)).mean()
-                hub = found["neighbor"].value_counts().max()
-                rows.append((seed, method, abs(theirs - own).mean(), drift, hub))
-        runs = pd.DataFrame(rows, columns=["seed", "method", "gap", "drift", "hub"])
-        show(name, runs.groupby("method").agg({"gap": "mean", "drift": "mean", "hub": "max"}))
-        show("lead in gap", experiments.advantage(runs.assign(k=20), "gap", "latent", "anchor"))
+        data["ANES"] = rk.read(ARGS.anes[0], better="higher")
+    return data | {path.name: rk.read(path) for path in ARGS.files}
 
 
-def left_out() -> None:
-    """See whether neighbours found from 70% of the items share a person's taste in the others."""
-    data = {"GSS": rk.datasets.gss_spending(), "MovieLens": rk.datasets.movielens()}
-    data |= {"ANES": rk.read(ARGS.anes[0], better="higher")} if ARGS.anes else {}
-    data |= {path.name: rk.read(path) for path in ARGS.files}
+def neighbors() -> None:
+    """Print one table of every check of neighbours, for the default method and its rivals."""
+    data = real_data()
+    cases: dict[str, Callable] = {"Classes": checks.a_class, "EPI": checks.second_sittings}
     for name, rankings in data.items():
-        rows, m = [], len(rankings.items)
-        for seed in range(10):
-            rng = np.random.default_rng([seed, 3])
-            sample = rankings.take(rng.permutation(len(rankings))[:1500])
-            hidden = (rng.permutation(m) < 0.3 * m)[sample.indices]
-            unseen, k = sample.keep(hidden), max(min(len(sample) // 8, 20), 1)
-            tastes = pd.DataFrame(unseen.dense(unseen.standings))
-            tastes = (tastes - tastes.mean()).to_numpy()
-            for method in ("latent", "anchor", "kt"):
-                found = rk.fit(sample.keep(~hidden), method).neighbor_rows(k)
-                theirs = np.nan_to_num(tastes)[found].mean(axis=1)
-                judged = ~np.isnan(tastes) & (found >= 0).all(axis=1, keepdims=True)
-                rows.append((method, np.corrcoef(tastes[judged], theirs[judged])[0, 1]))
-        runs = pd.DataFrame(rows, columns=["method", "correlation"])
-        show(name, experiments.summarize(runs, ["method"], "correlation"))
+        cases[name] = partial(checks.left_out_taste, rankings)
+    cases["GSS, placed"] = partial(checks.placement, data["GSS"], rk.datasets.gss_polviews())
+    if ARGS.anes:
+        places = rk.read_positions(ARGS.anes[1])
+        cases["ANES, placed"] = partial(checks.placement, data["ANES"], places)
+    worlds = {
+        "Chosen items, β = 4": {"m": 600, "p": checks.nearby(4)},
+        "Chosen items, β = 8": {"m": 600, "p": checks.nearby(8)},
+        "Top ten of 100": {"m": 100, "top": 10, "temperature": 0.3},
+        "Paper, m = 200": {"m": 200},
+        "Paper, m = 2,000": {"m": 2000},
+        "Paper, m = 2,000, p = 0.3": {"m": 2000, "p": 0.3},
+        "Paper, m = 30, T = 0.5": {"m": 30, "temperature": 0.5},
+        "Paper, m = 10, T = 0.5": {"m": 10, "temperature": 0.5},
+        "Paper, m = 1,000, d = 5": {"m": 1000, "d": 5},
+        "Paper, m = 1,000, d = 10": {"m": 1000, "d": 10},
+    }
+    cases |= {name: partial(checks.simulated, **world) for name, world in worlds.items()}
 
-
-def twins() -> None:
-    """Copy 50 users of MovieLens, and see whose lists the copies and everyone else are in."""
-    table, rows = -rk.datasets.movielens().to_matrix(), []
-    for seed in range(3):
-        copied = np.random.default_rng(seed).permutation(len(table))[:50]
-        found = rk.fit(rk.Rankings.from_scores(np.vstack([table, table[copied]]))).neighbor_rows(10)
-        lists = np.bincount(found[found >= 0], minlength=len(found))
-        rows.append(((found[len(table) :, 0] == copied).mean(), (lists == 0).mean(), lists.max()))
-    show("twins", pd.DataFrame(rows, columns=["twin is nearest", "in no list", "largest hub"]))
+    rows = []
+    for name, case in cases.items():
+        for seed in range(ARGS.seeds * (CLASSES_PER_SEED if name == "Classes" else 1)):
+            rankings, judge = case(np.random.default_rng([seed, 1]))
+            for method in COMPARED:
+                figures = judge(rk.fit(rankings, method).neighbor_rows(checks.K))
+                rows += [(name, check, method, value) for check, value in figures.items()]
+    for name in ("GSS", "MovieLens"):
+        for seed, method in product(range(ARGS.seeds), COMPARED):
+            changed = checks.renamed(data[name], method, np.random.default_rng([seed, 1]))
+            rows.append((name, "nearest changed by renaming", method, changed))
+    runs = pd.DataFrame(rows, columns=["data", "check", "method", "value"])
+    show("neighbours", runs.pivot_table("value", ["data", "check"], "method", sort=False))
 
 
 def classes() -> None:
@@ -107,7 +85,8 @@ def classes() -> None:
         agents, a, b = np.indices((*model.rankings.shape, model.rankings.shape[1]))
         return model.prob(agents.ravel(), a.ravel(), b.ravel()).reshape(a.shape)
 
-    reversals, unchanged, losses = 0, [], []
+    reversals = 0
+    losses = []
     for seed in range(500):
         rng = np.random.default_rng([seed, 2])
         scores = rng.uniform(0.3, 1.5) * rng.normal(size=8) + rng.gumbel(size=(40, 8))
@@ -116,14 +95,18 @@ def classes() -> None:
         rankings = rk.Rankings.from_scores(scores)
         reversals += (chances(rk.fit(rankings)).mean(axis=0)[clear] < 0.5).any()
         if seed < 20:
-            first, second = (rk.fit(rankings, rng=other).neighbor_rows(1) for other in (0, 1))
-            unchanged.append((first == second).mean())
             guess = chances(rk.fit(rk.Rankings.from_scores(rng.random((25, 10)))))
             losses.append(-np.log(guess[:, ~np.eye(10, dtype=bool)]).mean())
     unanimous = chances(rk.fit(rk.Rankings.from_scores(np.tile(-np.arange(8), (200, 1)))))
+    own_side = []
+    for seed in range(20):
+        noise = np.random.default_rng([seed, 4]).normal(size=(1000, 6))
+        direction = np.where(np.arange(1000) < 10, 1, -1)[:, None]
+        model = rk.fit(rk.Rankings.from_scores(direction * np.arange(6) + noise))
+        own_side += list(model.prob(range(10), 5, 0))
     results = {
         "classes of 500 in which a majority of 3 to 1 is reversed": reversals,
-        "nearest neighbours unchanged by rng": np.mean(unchanged),
+        "least probability of a camp of ten in 1,000 for its own side": min(own_side),
         "log loss on noise": np.mean(losses),
         "least probability under 200 unanimous voters": unanimous[:, *np.triu_indices(8, 1)].min(),
     }
@@ -141,7 +124,8 @@ def held_out(name: str, rankings: rk.Rankings) -> None:
         del methods["anchor"]
     if importlib.util.find_spec("myfm"):
         methods["myFM"] = myfm_scores
-    tables, seconds = {}, dict.fromkeys(methods, 0.0)
+    tables = {}
+    seconds = dict.fromkeys(methods, 0.0)
     splits = evaluation.train_test_splits(rankings, ARGS.splits, 0.3, len(rankings), 0)
     for split, (train, test, _) in enumerate(splits):
         for method, predict in methods.items():
@@ -178,13 +162,14 @@ def files() -> None:
 
 
 if __name__ == "__main__":
-    PARTS = [floor, dimensions, people, left_out, twins, classes, sparse, dense, files]
+    PARTS = [neighbors, classes, sparse, dense, files]
     parser = argparse.ArgumentParser(description=__doc__)
     names = ", ".join(part.__name__ for part in PARTS)
     parser.add_argument("parts", nargs="*", help=f"any of {names}; the default is all")
     parser.add_argument("--anes", nargs=2, type=Path, metavar=("THERMOMETERS", "PLACEMENT"))
     parser.add_argument("--files", nargs="+", type=Path, default=[], help="further rankings")
     parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=5)
     ARGS = parser.parse_args()
     for part in chosen_parts(PARTS, ARGS.parts):
         part()

@@ -15,6 +15,7 @@ from rankknn_lite._support.checks import Seed, generator, suggest, whole, within
 from rankknn_lite._support.intervals import interval
 from rankknn_lite._support.progress import progress
 from rankknn_lite._support.threads import single_blas_thread
+from rankknn_lite.distances import kendall_block, kendall_pairs
 from rankknn_lite.methods import (
     YARDSTICKS,
     Method,
@@ -139,7 +140,7 @@ def _each_method(
     chosen = named(methods)
     options = _options_by_name(options, chosen)
     ordered = population.rankings.sorted()  # equal distances go in the order of the labels
-    kendall = cache(_kendall) if len(blocks(n, n)) == 1 else None
+    kendall = cache(kendall_block) if len(blocks(n, n)) == 1 else None
 
     for name, method in chosen.items():
         settings = options.get(name, {})
@@ -151,7 +152,8 @@ def _each_method(
 
             metric = fit(ordered, method, **settings).metric
         else:
-            settings = {"shrink": False, "positions": population.agents} | settings
+            settings.setdefault("shrink", False)
+            settings.setdefault("positions", population.agents)
             shared = None if settings["shrink"] else kendall  # weighting changes the matrix
             make = metric_maker(
                 method, population.rankings, generator(rng), kendall=shared, **settings
@@ -173,12 +175,6 @@ def _options_by_name(options: Mapping, chosen: dict[str, Method]) -> dict[str, d
                 f"{about_votes.pop()} is no option here: k or ks says how many"
             )
     return by_name
-
-
-def _kendall(first: Rankings, second: Rankings) -> tuple[np.ndarray, np.ndarray]:
-    from rankknn_lite._kernels.kendall import kendall_block
-
-    return kendall_block(first, second)
 
 
 def _nearest_rows(metric: Metric, rankings: Rankings, k: int) -> np.ndarray:
@@ -296,8 +292,6 @@ def kendall_samples(
     rng: Seed = 0,
 ) -> np.ndarray:
     """Draw NK between agents at `x_i` and `x` on [-1, 1], with new items and noise each time."""
-    from rankknn_lite._kernels.kendall import kendall_pairs
-
     rng = generator(rng)
     m = whole("m", m, 2)
     temperature = within("temperature", temperature, 0)

@@ -8,7 +8,6 @@ import pytest
 from oracles import CLEAN
 
 import rankknn_lite as rk
-from rankknn_lite import plots
 from rankknn_lite._support.writing import write_atomically
 
 
@@ -43,15 +42,14 @@ def test_complete_writes_to_a_file(cli, write, tmp_path):
 def test_evaluate_says_when_it_cannot_tell(cli, write):
     _, out, err = cli("evaluate", write(CLEAN), "--method", "kt")
     assert "cannot be told from popularity" in err
-    assert set(table(out)["method"]) == {"kt", "popularity"}
+    judged = table(out).groupby("judges")["method"].agg(set).to_dict()
+    assert judged == {"predictions": {"kt", "popularity"}, "neighbours": {"kt", "random"}}
+    assert err.index("Predictions.") < err.index("Neighbours.")
 
 
-def test_labels_stay_text_in_csv_and_in_figures(cli, write):
+def test_labels_stay_text_in_csv(cli, write):
     path = write(CLEAN.replace("u,", "=1+1,").replace("v,", "-3,"))
     assert set(table(cli("neighbors", path)[1])["agent"]) == {"'=1+1", "-3", "w", "x"}
-    figure, ax = plots.panels()
-    plots.bars(ax, ["$a_$", "<b>"], [1, 2])
-    assert plots.render(figure).startswith(b"\x89PNG")  # as a formula, $a_$ would not parse
 
 
 @pytest.mark.parametrize(
@@ -85,10 +83,10 @@ def test_the_input_is_never_overwritten(file, out, cli, write, tmp_path, monkeyp
 
 
 def test_an_unwritable_out_is_refused_before_the_file_is_read(cli, tmp_path, monkeypatch):
-    def deny(**_):  # permissions would not stop root
+    def deny(*_, **__):  # permissions would not stop root
         raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr("tempfile.TemporaryFile", deny)
+    monkeypatch.setattr(Path, "touch", deny)
     code, _, err = cli("complete", tmp_path / "absent.csv", "--out", tmp_path / "out.csv")
     assert code == 1
     assert f"cannot write in {tmp_path} (Permission denied)" in err

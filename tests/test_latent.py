@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import oracles
 import pandas as pd
@@ -92,9 +91,13 @@ def test_one_dissenter_among_many_twins_is_nobodys_nearest():
 
 
 def test_nearly_everyone_is_in_some_list_on_movielens():
-    lists = rk.fit(rk.datasets.movielens(50)).neighbors(10)["neighbor"].value_counts()
+    films = rk.datasets.movielens(50)
+    lists, kendalls = (
+        rk.fit(films, method).neighbors(10)["neighbor"].value_counts()
+        for method in ("latent", "kt")
+    )
     assert len(lists) > 0.9 * 671
-    assert lists.max() < 40
+    assert lists.max() < 0.7 * kendalls.max()
 
 
 def test_real_neighbours_do_not_drift_or_crowd():
@@ -148,7 +151,7 @@ def test_rng_changes_nothing():
 def test_the_map_is_the_same_on_any_number_of_threads(monkeypatch):
     rankings, maps = rk.simulate(300, 700, rng=0).rankings, []
     for threads in (1, 3):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        monkeypatch.setenv("NUMBA_NUM_THREADS", str(threads))
         maps.append(rk.fit(rankings, d=1).agent_positions)
     pd.testing.assert_frame_equal(*maps, check_exact=True)
 
@@ -246,11 +249,12 @@ def test_the_dimension_is_found(d):
     assert model.item_positions.shape == (300, d)
 
 
-def test_spare_dimensions_cost_short_rankings_little():
-    population = rk.simulate(500, 30, d=2, rng=0)
-    found = (experiments.find_neighbors(population, "latent", 20, d=d) for d in (None, 2))
-    chosen, told = (experiments.neighbor_errors(population, rows).mean() for rows in found)
-    assert chosen < 1.06 * told
+def test_short_noisy_rankings_get_few_dimensions_and_beat_kendall():
+    population = rk.simulate(300, 30, temperature=0.5, rng=0)
+    found = (experiments.find_neighbors(population, method, 20) for method in ("latent", "kt"))
+    ours, kendall = (experiments.neighbor_errors(population, rows).mean() for rows in found)
+    assert rk.fit(population.rankings).settings.d <= 4
+    assert ours < 0.9 * kendall
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -265,7 +269,7 @@ def test_survey_neighbours_share_tastes_on_items_that_were_left_out(seed):
         theirs = tastes[rk.fit(seen, method).neighbor_rows(20)].mean(axis=1)
         return np.corrcoef(tastes.ravel(), theirs.ravel())[0, 1]
 
-    assert likeness("latent") > 0.75 * likeness("kt") > 0
+    assert likeness("latent") > likeness("kt") - 0.03 > 0
 
 
 def test_item_biases_are_recovered():

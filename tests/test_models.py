@@ -240,7 +240,7 @@ def test_the_oracle_matches_pandas_positions_by_label(wrap):
 
 @EVERY
 def test_answers_do_not_depend_on_the_block_size(method, population, monkeypatch):
-    model = rk.fit(population.rankings, method, k=7)
+    model = rk.fit(population.rankings, method, k=None if method == "popularity" else 7)
     agents, a, b = np.random.default_rng(0).integers(40, size=(3, 300))
 
     def answers():
@@ -255,7 +255,7 @@ def test_answers_do_not_depend_on_the_block_size(method, population, monkeypatch
 
 @EVERY
 def test_asking_for_nobody_gives_an_empty_table(method, population):
-    model = rk.fit(population.rankings, method, k=3)
+    model = rk.fit(population.rankings, method, k=None if method == "popularity" else 3)
     table = model.complete_all([])
     assert table.empty
     assert table.columns.tolist() == model.complete_all([0]).columns.tolist()
@@ -276,6 +276,10 @@ def test_models_display_and_travel_between_processes(method, population):
         (lambda: rk.fit(THIN, "knn"), "method must be one of 'latent'"),
         (lambda: rk.fit(THIN, "kt", k=0), "k must be an integer of at least 1"),
         (lambda: rk.fit(THIN, "kt", d=2), "d applies to method 'latent'"),
+        (lambda: rk.fit(THIN, "popularity", k=3), "k applies to .* not to 'popularity'"),
+        (lambda: rk.fit(THIN, "popularity", shrink=False), "shrink applies to"),
+        (lambda: rk.fit(THIN, validation_share=0.3), "validation_share applies to"),
+        (lambda: rk.fit(THIN, "kt", k=2, validation_share=0.3), "only one of the two"),
         (lambda: rk.fit(THIN, penalty=0), r"penalty must be a number in \(0, inf\)"),
         (lambda: rk.fit(THIN, "oracle"), "positions must give"),
         (lambda: rk.fit(THIN, "kt").complete("twim"), "unknown agent 'twim'. Did you mean 'twin'"),

@@ -11,12 +11,10 @@ from typing import TYPE_CHECKING, Any
 import rankknn_lite as rk
 from rankknn_lite._support.writing import to_csv, writable_file, write_atomically
 from rankknn_lite.cli.reading import add_reading_flags, read_file
-from rankknn_lite.methods import COMPARED, DEFAULT_METHOD
+from rankknn_lite.methods import COMPARED, DEFAULT_METHOD, MANY_ANCHORS, SAMPLED_ANCHORS
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_EXACT_UP_TO = 9000  # agents; evaluate fits many times, and exact anchors would take minutes
 
 
 def add_to(commands: Any) -> None:
@@ -45,10 +43,12 @@ def add_to(commands: Any) -> None:
         parser.add_argument("--method", choices=COMPARED + more, default=DEFAULT_METHOD, help=text)
         parser.add_argument("--agent", action="append", help="only this agent; may be repeated")
 
-    evaluate = _command(commands, "evaluate", _evaluate, "compare methods on held-out preferences")
+    summary = "compare the methods' predictions and neighbours"
+    evaluate = _command(commands, "evaluate", _evaluate, summary)
     evaluate.epilog = (
-        "One row per metric and method: its mean, its gain over giving everyone the same order, "
-        "paired 95% intervals and a verdict. A summary in words goes to stderr."
+        "One row per metric and method: its mean, its gain over a baseline, paired 95% intervals, "
+        "a verdict, and whether it judges predictions (against giving everyone the same order) or "
+        "neighbours (against random people). A summary in words goes to stderr."
     )
     text = "only this method; may be repeated (default: all)"
     evaluate.add_argument("--method", choices=COMPARED, action="append", help=text)
@@ -87,8 +87,14 @@ def _fit(rankings: rk.Rankings, arguments: Namespace) -> rk.Model:
     from rankknn_lite.rankings import locate
 
     locate(rankings.agents, arguments.agent or [], "agent")  # before the slow part
-    options = {"k": arguments.k, "anchors": arguments.anchors, "shrink": not arguments.no_shrink}
-    return rk.fit(rankings, arguments.method, rng=arguments.seed, **options)
+    return rk.fit(
+        rankings,
+        method=arguments.method,
+        k=arguments.k,
+        anchors=arguments.anchors,
+        shrink=not arguments.no_shrink,
+        rng=arguments.seed,
+    )
 
 
 def _neighbors(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
@@ -109,15 +115,26 @@ def _complete(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
 
 
 def _evaluate(rankings: rk.Rankings, arguments: Namespace) -> pd.DataFrame:
-    options: dict[str, Any] = {"shrink": not arguments.no_shrink}
+    import pandas as pd
+
+    methods = arguments.method or COMPARED
+    options: dict[str, Any] = {"splits": arguments.splits, "rng": arguments.seed}
+    options["shrink"] = not arguments.no_shrink
     if arguments.anchors is not None:
         options["anchors"] = arguments.anchors
-    methods = arguments.method or COMPARED
-    if "anchor" in methods and arguments.anchors is None and len(rankings) > _EXACT_UP_TO:
-        options["anchors"] = 512
-        print(f"note: sampling 512 anchors; --anchors {len(rankings)} uses all", file=sys.stderr)
-    scores = rk.evaluation.held_out_scores(
-        rankings, methods, splits=arguments.splits, rng=arguments.seed, **options
-    )
-    print(rk.evaluation.verdicts(scores), file=sys.stderr)
-    return rk.evaluation.compare(scores)
+    elif "anchor" in methods and len(rankings) > MANY_ANCHORS:
+        options["anchors"] = SAMPLED_ANCHORS
+        note = f"sampling {SAMPLED_ANCHORS} anchors; --anchors {len(rankings)} uses all"
+        print(f"note: {note}", file=sys.stderr)
+
+    predictions = rk.evaluation.held_out_scores(rankings, methods, **options)
+    print(rk.evaluation.verdicts(predictions), file=sys.stderr)
+    table = rk.evaluation.compare(predictions).assign(judges="predictions")
+    try:
+        neighbors = rk.evaluation.neighbor_scores(rankings, methods, **options)
+    except rk.evaluation.NothingToHoldOut as reason:
+        print(f"note: {reason}", file=sys.stderr)
+        return table
+    print(rk.evaluation.verdicts(neighbors), file=sys.stderr)
+    judged = rk.evaluation.compare(neighbors, baseline="random").assign(judges="neighbours")
+    return pd.concat([table, judged])

@@ -1,22 +1,20 @@
 """Judging methods on your own data: their predictions, their neighbours, and their drift."""
 
 from rankknn_lite._support.intervals import interval, split_interval
+from rankknn_lite.evaluation.comparison import compare, verdicts
+from rankknn_lite.evaluation.neighbors import neighbor_scores
 from rankknn_lite.evaluation.predictions import (
-    BASELINE,
     NothingToHoldOut,
     calibration,
-    compare,
     evaluate,
     fit_arguments,
     held_out_scores,
     hub_counts,
     overlap_summary,
     train_test_splits,
-    verdicts,
 )
 
 __all__ = [
-    "BASELINE",
     "NothingToHoldOut",
     "calibration",
     "compare",
@@ -25,6 +23,7 @@ __all__ = [
     "held_out_scores",
     "hub_counts",
     "interval",
+    "neighbor_scores",
     "overlap_summary",
     "split_interval",
     "train_test_splits",

@@ -5,25 +5,36 @@ normal score of a rank. The offset is there because ranks are relative: the last
 is not a bad item. What an agent ranked at all sets its prior, and who ranked an item sets its.
 """
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from rankknn_lite._support.blocks import blocks
 from rankknn_lite._support.progress import progress
 from rankknn_lite.latent.directions import leading, starting_points
-from rankknn_lite.rankings import Rankings
+from rankknn_lite.latent.dissent import Dissent
+from rankknn_lite.latent.scores import normal_scores, ranked_table, unit_rows
+from rankknn_lite.rankings import PSEUDO_VOTES, Rankings
 
-_RANK = 12  # at most, and one for every three items; those that the data do not need shrink away
+_RANK = 12  # at most; factors that the data do not need shrink away
+_ITEMS_PER_FACTOR = 3  # with fewer, factors cannot be told from the items' own noise
 _COMPANY_RANK = 64  # directions that summarise who ranked what
 _SWEEPS = 10  # held-out accuracy has stopped rising by then
 _NOISE_PRIOR = 50  # pseudo-observations that pull an item's noise toward the common level
-_FIRST_NOISE = 0.7  # typical of real rankings, whose normal scores have a variance near 1
 _LEAST_VARIANCE = 0.003  # keeps weak factors alive
+_TYPICAL_VARIANCE = 0.1  # that of one pseudo-row, which steadies a prior learnt from few rows
 _DAMPING = 20  # added to counts, so that neither busy nor rare columns dominate the company
 _VAGUE = 0.1  # the offset's prior precision, fixed because only differences in rank mean anything
 _PINNED = 1e14  # the prior precision that holds the constant coordinate at 1
 _ENOUGH = 10_000  # agents per item; further ones only repeat what these say
+
+# Where the fit starts. The values are typical of real rankings, and all are learnt afterwards.
+_FIRST_NOISE = 0.7
+_FIRST_FACTOR_PRECISION = 1.0
+_FIRST_LOADING_PRECISION = 20.0
+_FIRST_MEAN_PRECISION = 5.0
 
 
 class Side:
@@ -33,45 +44,50 @@ class Side:
         self.precision = np.array(precision)
         self.pinned = self.precision == _PINNED
         self.free = np.flatnonzero(~self.pinned & (self.precision != _VAGUE))
+
+        rows = unit_rows(ranked)
         damping = 1 / np.sqrt(ranked.sum(axis=0) + _DAMPING)
-        self.basis = leading(_unit_rows(ranked) * damping, min(_COMPANY_RANK, *ranked.shape))
-        self.basis *= damping[:, None]
-        company = _unit_rows(ranked) @ self.basis
+        basis = damping[:, None] * leading(rows * damping, rank=min(_COMPANY_RANK, *ranked.shape))
+        company = rows @ basis
         size = np.sqrt((company**2).sum(axis=1).mean())
-        self.basis, self.usual = self.basis / size, company.mean(axis=0) / size
+        self.basis = basis / size
+        self.usual = company.mean(axis=0) / size
         self.slopes = np.zeros((len(self.usual), len(precision)))
         self.ridge = 1.0  # the slopes' precision, in multiples of `precision`
 
     def company(self, ranked: csr_array) -> np.ndarray:
         """Summarise which columns each row has, relative to the usual row."""
-        return _unit_rows(ranked) @ self.basis - self.usual
+        return unit_rows(ranked) @ self.basis - self.usual
 
     def infer(self, company: np.ndarray, information: np.ndarray, evidence: np.ndarray) -> tuple:
         """Return the posterior means and covariances, given the data's `information` matrices."""
         covariances = np.linalg.inv(information + np.diag(self.precision))
         prior = np.einsum("ir,rk->ik", company, self.slopes) + self.pinned
-        return np.einsum("ijk,ik->ij", covariances, evidence + prior * self.precision), covariances
+        means = np.einsum("ijk,ik->ij", covariances, evidence + prior * self.precision)
+        return means, covariances
 
     def learn(self, company: np.ndarray, information: np.ndarray, evidence: np.ndarray) -> tuple:
         """Improve the prior, one coordinate at a time. Return the means and second moments."""
         means, covariances = self.infer(company, information, evidence)
-        determined = 0.0
+        determined = 0.0  # how many of the slopes the data pin down
         for k in self.free:
             # A ridge regression of the means on the company, with each row's own value integrated
             # out. `follow` is how far a row's means move with its prior mean of coordinate k.
-            follow, prior = covariances[:, k] * self.precision[k], company @ self.slopes[:, k]
+            follow = covariances[:, k] * self.precision[k]
+            prior = company @ self.slopes[:, k]
             weights = self.precision[k] * (1 - follow[:, k])
             gram = (company.T * weights) @ company
             inverse = np.linalg.inv(gram + self.ridge * self.precision[k] * np.eye(len(gram)))
             pull = self.precision[k] * (means[:, k] - prior) + weights * prior
-            slopes = self.slopes[:, k] = inverse @ (company.T @ pull)
-            means += follow * (company @ slopes - prior)[:, None]
+            self.slopes[:, k] = inverse @ (company.T @ pull)
+            means += follow * (company @ self.slopes[:, k] - prior)[:, None]
             determined += (inverse * gram).sum()
         self.ridge = (determined + 1) / ((self.slopes**2 @ self.precision).sum() + 1)
+
         squares = (means - company @ self.slopes) ** 2 + np.einsum("ikk->ik", covariances)
-        variance = (squares.sum(axis=0) + 0.1) / (len(means) + 1)  # with one typical pseudo-row
+        variance = (squares.sum(axis=0) + _TYPICAL_VARIANCE) / (len(means) + 1)
         self.precision[self.free] = 1 / (variance[self.free] + _LEAST_VARIANCE)
-        return means, covariances + means[:, :, None] * means[:, None]
+        return means, covariances + _outer(means)
 
 
 class Factors:
@@ -79,67 +95,105 @@ class Factors:
 
     def __init__(self, rankings: Rankings) -> None:
         rankings = _enough_agents(rankings)
-        (ranked, scores), counts = _tables(rankings), rankings.item_counts
-        rank = min(_RANK, (len(counts) + 2) // 3)
-        self.agent_side = agent_side = Side(ranked, [1.0] * rank + [_VAGUE, _PINNED])
-        item_side = Side(ranked.T, [20.0] * rank + [_PINNED, 5.0])
-        agent_company, item_company = agent_side.company(ranked), item_side.company(ranked.T)
-        loadings, means = starting_points(rankings, rank)[1], scores.sum(axis=0) / (counts + 5)
-        self.items = np.column_stack([loadings, np.ones(len(counts)), means])
-        self.moments = self.items[:, :, None] * self.items[:, None]
-        self.noise, squares = np.full(len(counts), _FIRST_NOISE), (scores * scores).sum(axis=0)
+        ranked = ranked_table(rankings)
+        scores = rankings.sparse(normal_scores(rankings))
+        counts = rankings.item_counts
+        m = len(counts)
+        rank = min(_RANK, math.ceil(m / _ITEMS_PER_FACTOR))
+
+        self.agent_side = Side(ranked, [_FIRST_FACTOR_PRECISION] * rank + [_VAGUE, _PINNED])
+        item_precisions = [_FIRST_LOADING_PRECISION] * rank + [_PINNED, _FIRST_MEAN_PRECISION]
+        item_side = Side(ranked.T, item_precisions)
+        agent_company = self.agent_side.company(ranked)
+        item_company = item_side.company(ranked.T)
+
+        _, loadings = starting_points(rankings, rank)
+        means = scores.sum(axis=0) / (counts + PSEUDO_VOTES)
+        self.items = np.column_stack([loadings, np.ones(m), means])
+        self.moments = _outer(self.items)
+        self.noise = np.full(m, _FIRST_NOISE)
+        squares = (scores * scores).sum(axis=0)
+
         for _ in progress(range(_SWEEPS), "fitting factors"):
-            agents, moments = agent_side.learn(agent_company, *self._heard(ranked, scores))
-            information, evidence = _sums(ranked.T, moments), scores.T @ agents
-            weighted = information / self.noise[:, None, None], evidence / self.noise[:, None]
-            self.items, self.moments = item_side.learn(item_company, *weighted)
+            agents, moments = self.agent_side.learn(agent_company, *self._heard(ranked, scores))
+            information = _sums(ranked.T, moments)
+            evidence = scores.T @ agents
+            self.items, self.moments = item_side.learn(
+                item_company,
+                information=information / self.noise[:, None, None],
+                evidence=evidence / self.noise[:, None],
+            )
             errors = squares - 2 * (self.items * evidence).sum(axis=1)
             errors += np.einsum("jab,jab->j", self.moments, information)
             common = (errors.sum() + 1) / (rankings.size + 1)
             self.noise = (errors + _NOISE_PRIOR * common) / (counts + _NOISE_PRIOR)
-        covariances = self.moments - self.items[:, :, None] * self.items[:, None]
-        # A coin breaks a tie by drawing a uniform quantile in it; a score is √(2π) times as spread.
-        spreads = (rankings.tie_counts()[1] ** 2 - 1) / rankings.lengths[rankings.rows] ** 2
-        coin = 2 * np.pi * spreads.mean() / 12
-        self.variance = self.noise + coin + np.einsum("jab,ab->j", covariances, moments.mean(0))
+
+        item_covariances = self.moments - _outer(self.items)
+        item_doubt = np.einsum("jab,ab->j", item_covariances, moments.mean(axis=0))
+        self.variance = self.noise + _coin_variance(rankings) + item_doubt
+        self.dissent = Dissent(rankings, self._residuals(rankings, agents), self.noise)
 
     def agents(self, rankings: Rankings) -> tuple[np.ndarray, np.ndarray]:
         """Return each agent's posterior mean and covariance."""
-        ranked, scores = _tables(rankings)
+        ranked = ranked_table(rankings)
+        scores = rankings.sparse(normal_scores(rankings))
         return self.agent_side.infer(self.agent_side.company(ranked), *self._heard(ranked, scores))
+
+    def scores(self, rankings: Rankings) -> np.ndarray:
+        """Return each agent's expected normal score of every item."""
+        means, _ = self.agents(rankings)
+        return self._scores(rankings, means)
 
     def prob(
         self, rankings: Rankings, rows: np.ndarray, a: np.ndarray, b: np.ndarray
     ) -> np.ndarray:
         """Return the chance that each row's next score of `a` exceeds that of `b`."""
-        (means, covariances), gaps = self.agents(rankings), self.items[a] - self.items[b]
+        means, covariances = self.agents(rankings)
+        scores = self._scores(rankings, means)
         variance = self.variance[a] + self.variance[b]
         for span in blocks(len(rows), covariances[0].size):
-            gap = gaps[span]
+            gap = self.items[a[span]] - self.items[b[span]]
             variance[span] += np.einsum("ia,iab,ib->i", gap, covariances[rows[span]], gap)
-        return ndtr((means[rows] * gaps).sum(axis=1) / np.sqrt(variance))
+        return ndtr((scores[rows, a] - scores[rows, b]) / np.sqrt(variance))
+
+    def _scores(self, rankings: Rankings, agents: np.ndarray) -> np.ndarray:
+        scores = np.einsum("ik,jk->ij", agents, self.items)
+        residuals = normal_scores(rankings) - scores[rankings.rows, rankings.indices]
+        self.dissent.correct(scores, rankings, residuals)
+        return scores
+
+    def _residuals(self, rankings: Rankings, agents: np.ndarray) -> np.ndarray:
+        """Return by how much each entry's normal score exceeds what the factors predict."""
+        rows = rankings.rows
+        residuals = normal_scores(rankings)
+        for factor, loading in zip(agents.T, self.items.T, strict=True):
+            residuals -= factor[rows] * loading[rankings.indices]
+        return residuals
 
     def _heard(self, ranked: csr_array, scores: csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Return the information and the evidence that agents get from their items."""
-        return _sums(ranked / self.noise, self.moments), (scores / self.noise) @ self.items
+        information = _sums(ranked / self.noise, self.moments)
+        evidence = (scores / self.noise) @ self.items
+        return information, evidence
 
 
-def _tables(rankings: Rankings) -> tuple[csr_array, csr_array]:
-    """Return sparse tables of ones, and of the standard normal quantile of each rank."""
-    lengths = rankings.lengths[rankings.rows]
-    scores = ndtri((rankings.standings * (lengths - 1) + 0.5) / lengths)
-    return rankings.sparse(np.ones(rankings.size)), rankings.sparse(scores)
+def _coin_variance(rankings: Rankings) -> float:
+    """Return the variance that breaking ties by a coin adds to a typical normal score."""
+    _, tied = rankings.tie_counts()
+    quantile_variance = (tied**2 - 1) / 12 / rankings.lengths[rankings.rows] ** 2  # a uniform draw
+    return 2 * np.pi * quantile_variance.mean()  # a score is √(2π) times as spread as a quantile
+
+
+def _outer(vectors: np.ndarray) -> np.ndarray:
+    return vectors[:, :, None] * vectors[:, None]
 
 
 def _sums(weights: csr_array, matrices: np.ndarray) -> np.ndarray:
     return (weights @ matrices.reshape(len(matrices), -1)).reshape(-1, *matrices.shape[1:])
 
 
-def _unit_rows(ranked: csr_array) -> csr_array:
-    return csr_array(ranked / np.sqrt(np.maximum(ranked.sum(axis=1), 1))[:, None])
-
-
 def _enough_agents(rankings: Rankings) -> Rankings:
     """Sample a large survey, but keep everyone who ranked a rare item."""
-    needed = rankings.sparse(_ENOUGH / rankings.item_counts[rankings.indices]).max(axis=1)
-    return rankings.take(np.random.default_rng(0).random(len(rankings)) < needed.toarray())
+    chances = rankings.sparse(_ENOUGH / rankings.item_counts[rankings.indices])
+    needed = chances.max(axis=1).toarray().ravel()  # older scipy gives a column
+    return rankings.take(np.random.default_rng(0).random(len(rankings)) < needed)

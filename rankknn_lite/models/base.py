@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankknn_lite._kernels.kendall import kendall_pairs
 from rankknn_lite._support.blocks import blocks
 from rankknn_lite._support.checks import fits_in_memory, one_of, suggest, whole
 from rankknn_lite._support.progress import progress
+from rankknn_lite.distances import kendall_pairs
 from rankknn_lite.models.completion import borda, copeland, respect_own_order
 from rankknn_lite.neighbors import Metric, Query, nearest
 from rankknn_lite.rankings import Rankings, ballots, locate, popularity

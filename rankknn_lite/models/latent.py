@@ -1,4 +1,4 @@
-"""The default model: a map for neighbours, and factors for predictions."""
+"""The default model: a blend of three distances for neighbours, and factors for predictions."""
 
 import warnings
 from functools import cached_property
@@ -7,33 +7,57 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
+from rankknn_lite._support.checks import fits_in_memory, one_of, whole, within
 from rankknn_lite._support.threads import single_blas_thread
+from rankknn_lite.latent.blend import Blend
 from rankknn_lite.latent.factors import Factors
-from rankknn_lite.latent.geometry import Likelihood, Map, Settings, choices, fit_map
-from rankknn_lite.latent.profiles import Profiles, groups
+from rankknn_lite.latent.geometry import Likelihood, Map, Settings, fit_map
 from rankknn_lite.models.base import Model
 from rankknn_lite.neighbors import KendallMetric, Query, nearest
-from rankknn_lite.rankings import Rankings
+from rankknn_lite.rankings import Rankings, popularity
+
+_MAX_ITER = 2000  # fits seldom need a tenth of this
+_CONSULTED = 40  # neighbours behind `explain`; enough for a vote, and few enough to read
+_BYTES_PER_OBSERVATION = 150  # at the peak of either fit
+_BYTES_PER_COORDINATE = 400  # of the map, with the past steps that L-BFGS keeps
+_MOST_CHOSEN_DIMENSIONS = 20
 
 
 class LatentModel(Model):
-    """A map of agents and items, and a Bayesian factor model. Ours, not the paper's.
+    """The default method. Ours, not the paper's.
 
-    The map gives positions and neighbours. The factors give scores and probabilities, so the votes
-    that `explain` lists support a prediction but do not produce it. Each of the two is fitted when
-    it is first needed, and neither depends on `rng`.
+    Neighbours are near in their own answers, in their place on a fitted map, and in what they chose
+    to rank. A Bayesian factor model gives scores and probabilities, so the votes that `explain`
+    lists support a prediction but do not produce it. The map and the factors are each fitted when
+    first needed, and neither depends on `rng`.
     """
 
-    def __init__(self, rankings, k=None, shrink=True, max_iter=2000, **given) -> None:  # noqa
+    def __init__(
+        self,
+        rankings: Rankings,
+        *,
+        k: int | None = None,
+        shrink: bool = True,
+        max_iter: int = _MAX_ITER,
+        **settings: Any,
+    ) -> None:
+        one_of("shrink", shrink, [True, False])
+        d = whole("d", settings.get("d", _MOST_CHOSEN_DIMENSIONS), 1)
+        for name in settings.keys() - {"d"}:
+            within(name, settings[name], 0, ends="()")
+        coordinates = d * sum(rankings.shape)
+        size = _BYTES_PER_OBSERVATION * rankings.size + _BYTES_PER_COORDINATE * coordinates
+        fits_in_memory("the latent fit", size, "use method='anchor' with anchors=512")
         super().__init__(rankings, "latent", k)
-        self._shrink, self._given, self._max_iter = shrink, given, max_iter
+        self._shrink = shrink
+        self._given = settings
+        self._max_iter = whole("max_iter", max_iter, 1)
 
     @property
     def k(self) -> int:
         """How many neighbours `explain` consults."""
-        return self._given_k or 40
+        return self._given_k or _CONSULTED
 
     @property
     def settings(self) -> Settings:
@@ -46,6 +70,14 @@ class LatentModel(Model):
         return self._map.converged
 
     @property
+    def map_weights(self) -> pd.Series:
+        """How much each agent's place on the map counts against its own answers, from 0 to 1."""
+        blend = self._blend
+        with single_blas_thread():
+            weights = blend.map_weights(self.rankings.lengths)
+        return pd.Series(weights, index=self.rankings.agents).reindex(self._agents)
+
+    @property
     def agent_positions(self) -> pd.DataFrame:
         """The agents' coordinates, up to rotation and reflection; see `positions`."""
         return self.positions(None)
@@ -53,13 +85,14 @@ class LatentModel(Model):
     @property
     def item_positions(self) -> pd.DataFrame:
         """The items' coordinates on the same map; NaN if nobody ranked the item."""
-        known = self.rankings.item_counts > 0
-        return _table(self._map.items[:, :-1], known, self.rankings.items).reindex(self._items)
+        ranked = self._plain
+        table = _table(self._map.items[:, :-1], known=ranked.item_counts > 0, labels=ranked.items)
+        return table.reindex(self._items)
 
     @property
     def item_biases(self) -> pd.Series:
         """The utility that each item has for everyone, wherever they stand."""
-        return pd.Series(self._map.items[:, -1], self.rankings.items).reindex(self._items)
+        return pd.Series(self._map.items[:, -1], index=self._plain.items).reindex(self._items)
 
     def positions(self, agents: Any) -> pd.DataFrame:
         """Return the coordinates of some agents, or place newcomers on the map.
@@ -67,47 +100,61 @@ class LatentModel(Model):
         They are NaN for an agent with no preference among the items that others ranked.
         """
         query = self._query(agents)
-        return _table(self._place(query), self._personal(query), query.rankings.agents)
+        places = self._place(self._in_plain_order(query))
+        return _table(places, known=self._personal(query), labels=query.rankings.agents)
 
     def metric(self, query: Query) -> np.ndarray:
-        """Return the distances between profiles; NaN where nothing links two agents."""
-        profiles, theirs, (agent_groups, item_groups) = self._neighborhood
-        own = query.rankings
+        """Return the blended distances; NaN where nothing links two agents."""
+        blend = self._blend
+        plain = self._in_plain_order(query)
         with single_blas_thread():
-            mine = profiles(self._place(query), choices(own), self._shrink)
-        distances = cdist(mine, theirs)
-        reached = np.zeros((len(own), len(agent_groups) + len(item_groups)), bool)
-        reached[own.rows, item_groups[own.indices]] = self._personal(query)[own.rows]
-        distances[~reached[:, agent_groups]] = np.nan
-        return distances.round(9, out=distances)
+            traits = blend.traits(plain.rankings, self._place(plain))
+            return blend(traits, placed=self._personal(query))
+
+    @cached_property
+    def _plain(self) -> Rankings:
+        """The rankings with their items in order of popularity, on which labels have no say."""
+        rankings = self.rankings
+        order = np.lexsort((rankings.item_counts, popularity(rankings).round(9)))
+        return rankings.with_items(rankings.items[order])
+
+    @cached_property
+    def _row_of(self) -> dict[bytes, int]:
+        """One row for each distinct ranking."""
+        return {order: row for row, order in enumerate(_orders(self._plain))}
 
     @cached_property
     @single_blas_thread()
     def _map(self) -> Map:
-        fitted = fit_map(self.rankings, self._given, self._max_iter)
+        # Where a fit ends depends a little on the order of the rows. Sorting them by their content
+        # makes that order the same however the agents are named.
+        orders = _orders(self._plain)
+        by_content = sorted(range(len(orders)), key=orders.__getitem__)
+        fitted = fit_map(self._plain.take(by_content), self._given, self._max_iter)
         if not fitted.converged:
             message = f"the latent fit has not converged in {self._max_iter} steps; raise max_iter"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
-        # Rounding may have parted identical rankings.
-        twins = [self._row_of[order] for order in _orders(self.rankings)]
-        return fitted._replace(agents=fitted.agents[twins])
-
-    @cached_property
-    def _row_of(self) -> dict[bytes, int]:
-        return {order: row for row, order in enumerate(_orders(self.rankings))}
+        # Identical rankings, which rounding may have parted, all take the same position.
+        fitted_row = {orders[row]: place for place, row in enumerate(by_content)}
+        return fitted._replace(agents=fitted.agents[[fitted_row[order] for order in orders]])
 
     @cached_property
     @single_blas_thread()
-    def _neighborhood(self) -> tuple[Profiles, np.ndarray, list[np.ndarray]]:
+    def _blend(self) -> Blend:
         placed = self._personal(Query(self.rankings, np.arange(len(self.rankings))))
-        profiles = Profiles(self._map)
-        vectors = profiles(self._map.agents, choices(self.rankings), self._shrink)
-        return profiles, np.where(placed[:, None], vectors, np.nan), groups(self.rankings)
+        by_content = [self._row_of[order] for order in sorted(self._row_of)]
+        return Blend(self._plain, self._map, anchors=by_content, placed=placed, shrink=self._shrink)
 
     @cached_property
     @single_blas_thread()
     def _factors(self) -> Factors:
         return Factors(self.rankings)
+
+    def _in_plain_order(self, query: Query) -> Query:
+        """Number a query's items as the map does."""
+        if query.rankings is self.rankings:
+            return Query(self._plain, query.rows)
+        return Query(query.rankings.with_items(self._plain.items), query.rows)
 
     def _personal(self, query: Query) -> np.ndarray:
         """Return which agents hold a preference among items that others ranked."""
@@ -115,22 +162,24 @@ class LatentModel(Model):
         others = self.rankings.item_counts[own.indices] - (query.rows >= 0)[own.rows]
         return own.keep(others > 0).depths > 1
 
-    def _place(self, query: Query) -> np.ndarray:
+    def _place(self, plain: Query) -> np.ndarray:
         """Return positions. A newcomer takes its twin's, or else moves while the items stay."""
-        fitted, own = self._map, query.rankings
-        if (query.rows >= 0).all():
-            return fitted.agents[query.rows]
-        twins = np.array([self._row_of.get(order, -1) for order in _orders(own)])
+        fitted = self._map
+        if (plain.rows >= 0).all():
+            return fitted.agents[plain.rows]
+        twins = np.array([self._row_of.get(order, -1) for order in _orders(plain.rankings)])
         # The loss has local minima, so a newcomer starts at the agent who ranks most like it.
-        alike = nearest(KendallMetric(self.rankings, True), query, len(self.rankings), 1)[0][:, 0]
-        places = fitted.agents[np.where(twins >= 0, twins, alike)]
+        kendall = KendallMetric(self._plain, shrink=True)
+        alike, _ = nearest(kendall, plain, n=len(self.rankings), k=1)
+        places = fitted.agents[np.where(twins >= 0, twins, alike[:, 0])]
         for row in np.flatnonzero(twins < 0):
-            likelihood, start = Likelihood(own.take([row])), fitted._replace(agents=places[[row]])
+            likelihood = Likelihood(plain.rankings.take([row]))
+            start = fitted._replace(agents=places[[row]])
             places[row] = likelihood.descend(start, self._max_iter, move_items=False).agents
         return places
 
     def _scores(self, query: Query) -> np.ndarray:
-        return np.einsum("ik,jk->ij", self._factors.agents(query.rankings)[0], self._factors.items)
+        return self._factors.scores(query.rankings)
 
     def _support(self, query: Query) -> tuple[np.ndarray, None, np.ndarray]:
         return self._scores(query), None, self._personal(query)
@@ -139,6 +188,8 @@ class LatentModel(Model):
         return self._factors.prob(query.rankings, slots, a, b)
 
     def _facts(self) -> dict[str, Any]:
+        if "_map" not in vars(self):  # looking at a model must not fit it
+            return {**self._given, "map": "fitted when first needed"}
         return {**self.settings._asdict(), "converged": self.converged}
 
 
@@ -150,4 +201,4 @@ def _orders(rankings: Rankings) -> list[bytes]:
 
 def _table(positions: np.ndarray, known: np.ndarray, labels: pd.Index) -> pd.DataFrame:
     axes = [f"x{axis + 1}" for axis in range(positions.shape[1])]
-    return pd.DataFrame(np.where(known[:, None], positions, np.nan), labels, axes)
+    return pd.DataFrame(np.where(known[:, None], positions, np.nan), index=labels, columns=axes)

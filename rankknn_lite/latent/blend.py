@@ -1,0 +1,148 @@
+"""The default distance: two agents' own answers, their places on the map, and what they ranked.
+
+    distance = (1 - w) * answers + w * place + choice
+
+The weight w is the map's say. It is near 0 in a class that ranks ten things, where only the answers
+themselves can be trusted, and 1 for long rankings that a few dimensions explain.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from rankknn_lite._support.blocks import spans
+from rankknn_lite._support.threads import threaded
+from rankknn_lite.distances import kendall_block
+from rankknn_lite.latent.choice import Choices, groups
+from rankknn_lite.latent.directions import patterns
+from rankknn_lite.latent.geometry import Map
+from rankknn_lite.latent.place import Places
+from rankknn_lite.latent.scores import normal_scores
+from rankknn_lite.neighbors import trust
+from rankknn_lite.rankings import Rankings
+
+# With less, neighbours on opinion surveys drift; with more, people's second sittings are missed.
+EVEN_SHARE = 0.14  # the trusted share of shared taste at which the map gets half of the say
+SUPPORT_PER_DIMENSION = 60  # with this many items and agents, the map is good enough on its own
+_PLACE_SCALE = 1 / 4  # two opposite typical agents are then at 1, like two opposite rankings
+_CHOICE_SCALE = 1 / 2  # two agents with nothing in common are then at 1 at most
+_CACHED_CELLS = 60_000  # a few tables of this size stay in the processor's cache
+_DECIMALS = 9  # beyond them, equal distances would differ by rounding
+
+
+class Traits(NamedTuple):
+    """What the distance needs to know of some agents, a row for each."""
+
+    rankings: Rankings
+    place: np.ndarray
+    choice: np.ndarray
+    firmness: np.ndarray  # the root of the share of an agent's pairs that are not tied
+
+
+class Blend:
+    """Distances from any agents to those of `rankings`, which stand on the map `fitted`.
+
+    `anchors` are rows with distinct rankings, and `placed` marks the agents that can be neighbours.
+    """
+
+    def __init__(
+        self,
+        rankings: Rankings,
+        fitted: Map,
+        *,
+        anchors: list[int],
+        placed: np.ndarray,
+        shrink: bool,
+    ) -> None:
+        self.d = fitted.settings.d
+        self.shrink = shrink
+        self.places = Places(fitted, anchors)
+        self.choices = Choices(rankings)
+        self.everyone = self.traits(rankings, fitted.agents)
+        self.placed = placed
+        self.agent_groups, self.item_groups = groups(rankings)
+        self.group_count = 1 + max(self.agent_groups.max(), self.item_groups.max())
+
+    def traits(self, rankings: Rankings, positions: np.ndarray) -> Traits:
+        """Describe agents who stand at `positions` on the map."""
+        place = self.places(positions) * np.sqrt(_PLACE_SCALE)
+        choice = self.choices(rankings) * np.sqrt(_CHOICE_SCALE)
+        return Traits(rankings, place, choice, _firmness(rankings))
+
+    def map_weights(self, lengths: np.ndarray) -> np.ndarray:
+        """Return w for agents who ranked so many items."""
+        support = np.minimum(lengths, len(self.placed))  # items place agents, and agents items
+        for_support = np.minimum(support / self.d / SUPPORT_PER_DIMENSION, 1) ** 2
+        if (for_support == 1).all():
+            return for_support
+        odds = (self.shared_taste * trust(lengths) / EVEN_SHARE) ** 2
+        for_taste = odds / (1 + odds)
+        return 1 - (1 - for_support) * (1 - for_taste)
+
+    @cached_property
+    def shared_taste(self) -> float:
+        """The share of agents' departures from the average that follows patterns beyond chance."""
+        rankings = self.everyone.rankings
+        rows = rankings.rows
+        items = rankings.indices
+        scores = normal_scores(rankings)
+        departures = scores - np.bincount(items, scores)[items] / rankings.item_counts[items]
+        departures = departures.round(_DECIMALS)  # where all agree, nobody departs
+        sizes = np.sqrt(np.bincount(rows, departures**2))
+        departures /= np.where(sizes > 0, sizes, 1)[rows]
+        table = rankings.sparse(departures)
+        squares = departures**2
+        strong = patterns(table, np.bincount(rows, squares), np.bincount(items, squares))
+        return float(((table @ strong) ** 2).sum() / max(squares.sum(), 1))
+
+    def __call__(self, agents: Traits, placed: np.ndarray) -> np.ndarray:
+        """Return the distances; NaN where either is not `placed`, or nothing links the two."""
+        own = agents.rankings
+        theirs = self.everyone
+        weights = self.map_weights(own.lengths)[:, None]
+        listen = (weights < 1).any()
+        if listen:
+            distances, overlap = kendall_block(own, theirs.rankings)
+        else:
+            distances = np.empty((len(own), len(theirs.rankings)))
+        reached = np.zeros((len(own), self.group_count), bool)
+        reached[own.rows, self.item_groups[own.indices]] = placed[own.rows]
+
+        def blend(rows: slice) -> None:
+            place = cdist(agents.place[rows], theirs.place, "sqeuclidean")
+            total = weights[rows] * np.minimum(place, 1)
+            if listen:
+                answers = self._answers(agents, rows, distances[rows], overlap[rows])
+                total += (1 - weights[rows]) * answers
+            if theirs.choice.size:
+                total += cdist(agents.choice[rows], theirs.choice, "sqeuclidean")
+            total[~(reached[rows].take(self.agent_groups, axis=1) & self.placed)] = np.nan
+            total.round(_DECIMALS, out=distances[rows])
+
+        threaded(blend, spans(len(own), _CACHED_CELLS / len(theirs.rankings)))
+        return distances
+
+    def _answers(
+        self, agents: Traits, rows: slice, kendall: np.ndarray, overlap: np.ndarray
+    ) -> np.ndarray:
+        """Return (1 - τ_b) / 2, which is NK without ties, and is 0 between equal rankings."""
+        agreement = 0.5 - kendall
+        agreement[overlap < 2] = 0  # no shared pair is no evidence either way
+        agreement /= self.everyone.firmness
+        most = agents.firmness[rows]
+        if self.shrink:
+            agreement *= trust(overlap)
+            most = most * trust(np.maximum(agents.rankings.lengths[rows], 1))
+        agreement /= most[:, None]
+        return 0.5 - agreement.clip(-0.5, 0.5, out=agreement)
+
+
+def _firmness(rankings: Rankings) -> np.ndarray:
+    """Return Kendall's correction for ties; 1 for an agent without any preference."""
+    _, tied = rankings.tie_counts()
+    lengths = rankings.lengths
+    strict = np.bincount(rankings.rows, lengths[rankings.rows] - tied, minlength=len(rankings))
+    share = strict / np.maximum(lengths * (lengths - 1), 1)
+    return np.sqrt(np.where(share > 0, share, 1))
