@@ -46,9 +46,8 @@ def test_the_distance_of_a_small_class_is_close_to_kendalls_tau_b():
     table = oracles.random_table(12, 8, levels=4, p=1)
     model = rk.fit(rk.Rankings.from_scores(table))
     found = model.neighbors(11)
-    taus = [
-        kendalltau(table[i], table[j]).statistic for i, j in found[["agent", "neighbor"]].values
-    ]
+    pairs = zip(found["agent"], found["neighbor"], strict=True)
+    taus = [kendalltau(table[i], table[j]).statistic for i, j in pairs]
     assert model.map_weights.max() < 0.02
     np.testing.assert_allclose(found["distance"], (1 - np.array(taus)) / 2, atol=0.02)
 

@@ -2,6 +2,7 @@
 
 from rankknn_lite._support.intervals import interval, split_interval
 from rankknn_lite.evaluation.comparison import compare, verdicts
+from rankknn_lite.evaluation.drift import held_out_drift
 from rankknn_lite.evaluation.neighbors import neighbor_scores
 from rankknn_lite.evaluation.predictions import (
     NothingToHoldOut,
@@ -20,6 +21,7 @@ __all__ = [
     "compare",
     "evaluate",
     "fit_arguments",
+    "held_out_drift",
     "held_out_scores",
     "hub_counts",
     "interval",

@@ -20,7 +20,10 @@ _MEMORY = 5  # past steps that L-BFGS keeps; more cost time, and do not save ste
 # Converged: a step gains less than this share of the loss. Further steps find no better neighbours,
 # and let rounding, which differs between CPUs, lead to different maps.
 _TOLERANCE = 1e-6
-_MARGIN = 0.08  # the evidence, per agent and item, that a dimension of mere noise tends to gain
+# A dimension gains some evidence from noise alone, and more on long rankings. So it must gain
+# _MARGIN * log(1 + choices / _LONG) for each agent and item.
+_MARGIN = 0.04
+_LONG = 40
 _LEAST_PENALTY = 0.03  # below this, rankings without noise would stretch the map for ever
 _MOST_PENALTY = 8.0  # above this, pure noise would shrink it to a point
 _MOST_BIAS_PENALTY = 1e6  # biases may vanish, because positions can explain popularity alone
@@ -54,7 +57,8 @@ def fit_map(rankings: Rankings, given: dict[str, Any], max_iter: int) -> Map:
         dimensions = [d for d in _DIMENSIONS if d == 1 or 2 * d <= rankings.lengths.max()]
     likelihood = Likelihood(rankings)
     agents, items = starting_points(rankings, dimensions[-1])
-    margin = _MARGIN * sum(rankings.shape)
+    typical = np.median(likelihood.agent_choices)
+    margin = _MARGIN * np.log1p(typical / _LONG) * sum(rankings.shape)
 
     most_evidence = -np.inf
     for d in progress(dimensions, "fitting the map"):
