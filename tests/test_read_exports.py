@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from reading import refusal
 
 import rankknn_lite as rk
 from rankknn_lite.readers import read_described
@@ -203,9 +204,7 @@ TWO_QUESTIONS = [
 
 @pytest.mark.parametrize("text", TWO_QUESTIONS, ids=range(len(TWO_QUESTIONS)))
 def test_each_of_two_questions_is_offered_and_can_be_read(text, write):
-    with pytest.raises(rk.InputError, match="several questions") as refusal:
-        rk.read(write(text), **LOWER)
-    words = shlex.split(refusal.value.in_shell().partition("pick one")[2])
+    words = shlex.split(refusal(write(text), **LOWER).partition("several questions; pick one")[2])
     offers = [words[k + 1] for k, word in enumerate(words) if word == "--items"]
     assert len(offers) == 2
     for offer in offers:
@@ -232,7 +231,7 @@ def test_words_need_a_scale(text, write):
     assert orders(rk.read(write(text), scale=", ".join(AGREEMENT).lower())) == PEOPLE
     with pytest.raises(rk.InputError, match=r"'Disagree' .* not on the scale"):
         rk.read(write(text), scale="Strongly disagree,Agree,Strongly agree")
-    with pytest.raises(rk.InputError, match="leave out `better`"):
+    with pytest.raises(rk.InputError, match="`better` does not apply"):
         rk.read(write(text), scale=AGREEMENT, **LOWER)
 
 
@@ -246,15 +245,16 @@ READ = [
     (2, LOWER, (4, 4), "R_3", ["Q1_4", "Q1_3", "Q1_2", "Q1_1"]),
     (10, likert("Neither agree nor disagree"), (3, 3), "p1", ["Tea", "Coffee", "Juice"]),
     (11, likert("Neutral"), (3, 3), "p1", ["Tea", "Coffee", "Juice"]),
-    (12, {}, (4, 3), "2", ["Oak", "Elm"]),
-    (13, {"duplicates": "best"}, (4, 3), "2", ["Oak", "Elm"]),
+    (12, {}, (4, 3), "2", ["Oak", "Elm", "Ash"]),
+    (12, {"unranked": "unobserved"}, (4, 3), "2", ["Oak", "Elm"]),
+    (13, {"duplicates": "best"}, (4, 3), "2", ["Oak", "Elm", "Ash"]),
     (14, {"count_column": "Count"}, (93, 3), "91", ["Ash", "Elm", "Oak"]),
     (15, {}, (3, 3), "2", ["Elm", "Oak", "Ash"]),
     (16, {}, (4, 3), "4", ["Ash", "Oak", "Elm"]),
     (16, {"duplicates": "best"}, (4, 3), "1", ["Oak", "Elm", "Ash"]),
     (
         17,
-        {"ignore": "party_code", "missing": 8, **HIGHER},
+        {"missing": 8, **HIGHER},
         (4, 4),
         "1",
         ["q_parks", "q_buses", "q_schools"],
@@ -262,7 +262,7 @@ READ = [
     (18, {"missing": -99, **LOWER}, (3, 4), "p1", ["Tea", "Coffee", "Juice"]),
     (18, {"missing": "", **LOWER}, (3, 4), "p1", ["Cocoa", "Tea", "Coffee", "Juice"]),
     (19, {"missing": 0, **LOWER}, (3, 4), "3", ["Cocoa", "Tea"]),
-    (20, {"layout": "orders"}, (3, 5), "1", ["41", "7", "23"]),
+    (20, {"layout": "orders"}, (3, 5), "1", ["41", "7", "23", {"12", "58"}]),
     (
         21,
         {"no_header": True, "agent_column": "none", "ignore": 1, "missing": 99, **HIGHER},
@@ -282,7 +282,7 @@ READ = [
     (28, {"no_header": True, **HIGHER}, (3, 3), "11", ["201", "202"]),
     (29, LOWER, (3, 3), "p1", ["Tea", "Coffee", "Juice"]),
     (30, HIGHER, (3, 3), "1", ["Tea", "Juice"]),
-    (31, HIGHER, (4, 3), "Customer", ["Tea", "Coffee", "Juice"]),
+    (31, HIGHER, (4, 3), "1", ["Tea", "Coffee", "Juice"]),
     (32, LOWER, (3, 3), "2", ["Juice", "Coffee", "Tea"]),
     (33, {}, (200, 2), "u0", ["Pepsi®", "Coke®"]),
     (33, {"encoding": "utf-8-sig"}, (200, 2), "u0", ["Pepsi®", "Coke®"]),
@@ -307,8 +307,7 @@ STOPPED = [
     (13, {}, "line 3: 'Oak' is ranked twice.* --duplicates best"),
     (13, {"duplicates": "last"}, "--duplicates best"),
     (14, {}, "--count-column Count"),
-    (17, HIGHER, "--ignore party_code"),
-    (17, {"ignore": "party_code", **HIGHER}, "line 2: 8 .* --missing 8 .* --missing ''"),
+    (17, HIGHER, "line 2: 8 .* --missing 8 .* --missing= "),
     (18, LOWER, "line 2: -99 .* --missing -99"),
     (19, LOWER, "line 2: 0 .* --missing 0"),
     (20, LOWER, "--layout orders"),
@@ -328,11 +327,12 @@ STOPPED = [
 
 @pytest.mark.parametrize(("number", "options", "message"), STOPPED)
 def test_samples_that_stop_with_safe_advice(number, options, message):
-    with pytest.raises(rk.InputError) as refusal:
+    for_shell = refusal(sample(number), **options)
+    assert re.search(message, for_shell)
+    assert "--duplicates last" not in for_shell
+    with pytest.raises(rk.InputError) as for_python:
         rk.read(sample(number), **options)
-    assert re.search(message, refusal.value.in_shell())
-    assert "--duplicates last" not in refusal.value.in_shell()
-    assert " --" not in str(refusal.value)
+    assert " --" not in str(for_python.value)
 
 
 def ratings(*rows):

@@ -113,10 +113,11 @@ def test_hostile_sizes_are_refused(write, monkeypatch):
         ("字" * 15_000_000 + "\n1\n", "x.csv", "characters in a line"),
         ("a," * 200_000 + "\n1\n", "x.csv", "100,000 columns"),
         (gzip.compress(CLEAN.encode() * 10_000), "x.csv.gz", "bytes unpacked"),
-        ("1st,2nd,count\na,b,1e9\n", "x.csv", "5,000,000 voters"),
     ]:
         with pytest.raises(rk.InputError, match=limit):
-            rk.read(write(content, name), count_column="count")
+            rk.read(write(content, name))
+    with pytest.raises(rk.InputError, match="5,000,000 voters"):
+        rk.read(write("1st,2nd,count\na,b,1e9\n"), count_column="count")
 
 
 def pack(path, **members):
@@ -182,15 +183,16 @@ keywords = st.sampled_from(
 @given(st.sampled_from(SEEDS), edits, keywords)
 def test_damaged_files_are_read_or_refused_but_never_crash(write, seed, edits, keywords):
     name, text = seed
+    better = "higher" if len(edits) % 2 else "lower"  # orders refuse the one, and scales the other
     for where, length, piece in edits:
         start = int(where * len(text))
         text = text[:start] + piece + text[start + length :]
     try:
-        rankings = rk.read(write(text, name), better="higher", **keywords)
+        rankings = rk.read(write(text, name), better=better, **keywords)
     except rk.InputError as error:
-        assert name in error.in_shell()
+        assert name in str(error)
     else:
-        assert rankings.lengths.max() >= (1 if "unranked" in keywords else 2)
+        assert rankings.lengths.max() >= min(len(rankings.items), 2)
         assert not rankings.to_frame().duplicated(["agent", "item"]).any()
 
 

@@ -1,3 +1,4 @@
+import argparse
 import bz2
 import csv
 import gzip
@@ -14,9 +15,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import CLEAN
+from reading import refusal
 
 import rankknn_lite as rk
+from rankknn_lite.cli.reading import add_reading_flags, reading_options
 from rankknn_lite.readers import cells, sheets
+from rankknn_lite.readers.options import as_flag
 
 ORDERS = {"u": list("abc"), "v": list("abc"), "w": list("acb"), "x": list("cba")}
 WIDE = "user,a,b,c\nu,5,3.5,1\nv,4,3,2\nw,5,1,2.5\nx,1,2,4\n"
@@ -214,7 +218,7 @@ REFUSED = [
     (WIDE + "Mean,4,2,2\n", HIGHER, "line 6: .*summary"),
     (WIDE.replace(",c", ",a"), HIGHER, "two columns are called 'a'"),
     (WIDE.partition("\n")[2], HIGHER, "--no-header"),
-    ("a,b,c\n1,2,3\n3,2,1\n", HIGHER, "--agent-column none"),
+    ("a,b,c\n1,5,3\n2,2,1\n3,4,4\n", HIGHER, "--ignore a"),
     (CHOICES.replace("w,a,c,b", "w,a,c,a"), {}, "line 4: 'a' is ranked twice"),
     (CHOICES + "u,c,b,a\n", {}, "line 6: .*line 2.*--duplicates last"),
     ("id,1st,2nd\nu,a,NA\n", {}, "line 2: NA is ambiguous"),
@@ -227,9 +231,7 @@ REFUSED = [
 
 @pytest.mark.parametrize(("content", "options", "message"), REFUSED, ids=[m for *_, m in REFUSED])
 def test_errors_name_the_file_the_line_and_the_mend(content, options, message, write):
-    with pytest.raises(rk.InputError) as refusal:
-        rk.read(write(content), **options)
-    assert re.search(f"data.csv.*{message}", refusal.value.in_shell())
+    assert re.search(f"data.csv.*{message}", refusal(write(content), **options))
 
 
 def test_containers_that_need_a_choice_or_are_broken(write, tmp_path):
@@ -329,5 +331,8 @@ def test_any_written_number_is_read_back(value, form):
 
 @given(st.text(min_size=1).map(str.strip))
 def test_advice_for_the_shell_quotes_any_name(name):
-    advice = rk.InputError(f"`ignore={[name, 'b']!r}` `no_header=True`").in_shell()
-    assert shlex.split(advice) == ["--ignore", name, "--ignore", "b", "--no-header"]
+    advice = f"{as_flag('ignore', [name, 'b'])} {as_flag('no_header', True)}"
+    parser = argparse.ArgumentParser()
+    add_reading_flags(parser)
+    arguments = parser.parse_args(shlex.split(advice))
+    assert reading_options(arguments) == {"ignore": [name, "b"], "no_header": True}

@@ -11,15 +11,20 @@ def add_reading_flags(parser: ArgumentParser) -> None:
     add("--layout", choices=["long", "wide", "orders"], help="overrides what the header suggests")
     add("--items", action="append", metavar="NAME", help="the question or columns, such as 'Q1_*'")
     add("--scale", action="append", metavar="WORDS", help="worst to best, such as 'Bad,Fair,Good'")
-    add("--agent-column", metavar="NAME", help="the column of agents; none numbers the rows")
+    add("--agent-column", metavar="NAME", help="the column that names people; none numbers them")
     add("--item-column", metavar="NAME", help="the column of items in a long table")
     add("--value-column", metavar="NAME", help="the column of ratings, ranks or whole orders")
     add("--count-column", metavar="NAME", help="says how many agents each row stands for")
     add("--no-header", action="store_true", help="line 1 is data; the columns are 1, 2, ...")
+    add("--transpose", action="store_true", help="agents are across the top, items down the side")
     add("--ignore", action="append", metavar="NAME", help="a column to leave out; may be repeated")
     add("--missing", action="append", metavar="VALUE", help="a value for no answer, such as 99")
     add("--duplicates", choices=["error", "last", "best"], help="which of two values to keep")
-    add("--unranked", choices=["unobserved", "last"], help="last: items left out tie at the bottom")
+    add(
+        "--unranked",
+        choices=["unobserved", "last"],
+        help="what items left out are (default: last under 1st, 2nd, ..., and else unobserved)",
+    )
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     add("--encoding", help="the text's encoding, if not Unicode or Western European")
     add("--sheet", help="the sheet of a workbook")
@@ -34,11 +39,7 @@ def reading_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def read_file(arguments: Namespace) -> tuple[Any, str]:
-    """Return the rankings in FILE and their summary. An error's advice names flags."""
+    """Return the rankings in FILE and their summary. The advice in errors and notes names flags."""
     from rankknn_lite.readers import read_described
-    from rankknn_lite.readers.options import InputError
 
-    try:
-        return read_described(arguments.file, **reading_options(arguments))
-    except InputError as error:
-        raise InputError(error.in_shell()) from None
+    return read_described(arguments.file, shell=True, **reading_options(arguments))

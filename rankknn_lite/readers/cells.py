@@ -1,4 +1,4 @@
-"""What one cell says: a label, a number, a place in an order, or no answer."""
+"""What one cell says: a label, a number, a place in an order, or something private."""
 
 import math
 import numbers
@@ -8,26 +8,35 @@ from collections.abc import Iterable
 from typing import Any
 
 UNSTORED = "\0formula"  # stands for a formula that has no stored result
+
+_EXACT_FLOATS = 1e16  # below this, a float that is whole shows all its digits
 _GUARD = re.compile(r"""^'(?=[=+\-@]|\d+$)|^="(.*)"$""")
-_NUMBER = {
-    mark: re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:e[+-]?\d+)?",
-        re.ASCII,
-    )
-    for mark, other in (".,", ",.")
-}
-_WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_ORDINAL = rf"\d{{1,6}}(?:st|nd|rd|th)|{'|'.join(_WORDS)}"
+_ADDRESS = re.compile(r"[\w.+%-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+
+_ORDINAL_WORDS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
+_PLACES = {word: k for k, word in enumerate(_ORDINAL_WORDS.split("|"), start=1)} | {"top": 1}
+_ORDINAL = rf"\d{{1,6}}(?:st|nd|rd|th)|{_ORDINAL_WORDS}"
 _NOUN = "(?:choice|preference|pref|place|pick|rank)"
-_PLACE = re.compile(rf"\b(?:({_ORDINAL}) ?{_NOUN}|{_NOUN} ?(\d{{1,6}}))\b|^({_ORDINAL})$")
+_PLACE = re.compile(rf"\b(?:({_ORDINAL}|top) ?{_NOUN}|{_NOUN} ?(\d{{1,6}}))\b|^({_ORDINAL})$")
+
+_NAME_WORDS = 7  # a name with titles and initials is no longer
+_NAME_PARTICLES = 2  # the words in lower case in "Ana de la Cruz"
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+"
+    unsigned = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return re.compile(rf"[+-]?(?:{unsigned})(?:e[+-]?\d+)?", re.ASCII)
+
+
+_NUMBER = {".": _number_pattern(".", thousands=","), ",": _number_pattern(",", thousands=".")}
 
 
 def as_text(cell: Any) -> str:
     """Write a cell as a CSV file would, without invisible marks or a spreadsheet's guards."""
     if cell is None:
         return ""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_FLOATS:
         cell = int(cell)
     text = unicodedata.normalize("NFC", str(cell))
     text = text.replace("\xa0", " ").replace("\ufeff", "").replace("\u200b", "").strip()
@@ -41,7 +50,8 @@ def plain(cell: Any) -> str:
 
 def matches(pattern: str, names: Iterable[str]) -> bool:
     """Tell whether a pattern matches one of the names, as it is written or made plain."""
-    return any(text and re.fullmatch(pattern, text) for n in names for text in (n, plain(n)))
+    spellings = (text for name in names for text in (name, plain(name)))
+    return any(text and re.fullmatch(pattern, text) for text in spellings)
 
 
 def folded(cell: Any) -> str:
@@ -62,20 +72,53 @@ def number(cell: Any, mark: str = ".") -> float:
         if not _NUMBER[mark].fullmatch(digits):
             return math.nan
         value = float(re.sub(rf"[^\de+\-{mark}]", "", digits).replace(",", "."))
-        value /= 100 if text.endswith("%") else 1
+        if text.endswith("%"):
+            value /= 100
     return value if math.isfinite(value) else math.nan
+
+
+def any_number(cell: Any) -> float:
+    """Return the number in a cell under whichever decimal mark fits, or NaN."""
+    value = number(cell)
+    return number(cell, mark=",") if math.isnan(value) else value
 
 
 def is_number(cell: Any) -> bool:
     """Tell whether a cell is a number under either decimal mark."""
-    return any(not math.isnan(number(cell, mark)) for mark in ".,")
+    return not math.isnan(any_number(cell))
 
 
 def find_place(text: str) -> tuple[int | None, str]:
     """Return the place that a text names, and its other words: "Mayor, 2nd choice" is 2, mayor."""
-    words = re.sub(r"[\W_]+", " ", re.sub(r"\([^()]*\)$", "", text.casefold())).strip()
+    without_aside = re.sub(r"\([^()]*\)$", "", text.casefold())
+    words = re.sub(r"[\W_]+", " ", without_aside).strip()
     if not (match := _PLACE.search(words)):
         return None, words
     ordinal = match[1] or match[2] or match[3]
-    place = _WORDS.index(ordinal) + 1 if ordinal in _WORDS else int(ordinal.rstrip("stndrh"))
+    place = _PLACES.get(ordinal) or int(ordinal.rstrip("stndrh"))
     return place, " ".join(words.replace(match[0], "", 1).split())
+
+
+def place_in_words(text: str) -> float:
+    """Return 2 for an answer such as "2nd choice", and NaN for any other."""
+    place, rest = find_place(text)
+    return math.nan if rest or place is None else place
+
+
+def has_address(text: str) -> bool:
+    """Tell whether a text holds an e-mail address."""
+    return "@" in text and _ADDRESS.search(text) is not None
+
+
+def without_addresses(text: str) -> str:
+    """Hide the e-mail addresses in a message."""
+    return _ADDRESS.sub("(an e-mail address)", text) if "@" in text else text
+
+
+def is_prose(text: str) -> bool:
+    """Tell whether a text reads like a sentence, and not like a name."""
+    if " " not in text:
+        return False
+    words = text.split()
+    in_lower_case = sum(word[0].islower() for word in words[1:])
+    return len(words) > _NAME_WORDS or in_lower_case > _NAME_PARTICLES

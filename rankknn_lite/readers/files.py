@@ -14,12 +14,16 @@ from typing import IO, Any
 import pandas as pd
 
 from rankknn_lite.readers import sheets
+from rankknn_lite.readers.foreign import refuse_foreign_text
 from rankknn_lite.readers.options import Source
 from rankknn_lite.readers.vocabulary import FOREIGN, RATINGS_FILES
 
 MAX_BYTES = 4_000_000_000
 # Tables shrink about tenfold. A large one that shrank far more is refused before it fills memory.
-_MAX_SHRINKAGE, _LARGE = 100, 250_000_000
+_MAX_SHRINKAGE = 100
+_LARGE = 250_000_000
+_CHUNK = 1 << 20  # bytes; asking for all that may come would reserve that much memory
+_PREFLIB_HEADER = 10_000  # characters within which a PrefLib file counts its alternatives
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -35,27 +39,41 @@ def open_path(path: Path, source: Source) -> pd.DataFrame | str:
     if suffix in FOREIGN:
         raise source.error(f"is not read, as it seems to be {FOREIGN[suffix]}")
     if suffix in (".xlsx", ".xlsm"):
+        source.refuse("encoding", reading="a workbook")
         return sheets.from_workbook(files.popitem()[1], source)
     if suffix in (".parquet", ".pq"):
+        source.refuse("no_header", "encoding", "sheet", reading="a Parquet file")
         return sheets.from_parquet(files.popitem()[1], source)
+
+    source.refuse("sheet", reading="a text file")
     text = "".join(_texts(files, source))
-    if re.fullmatch(r"\.([st]o[ci]|cat)", suffix) or "# NUMBER ALTERNATIVES:" in text[:10_000]:
+    has_preflib_header = "# NUMBER ALTERNATIVES:" in text[:_PREFLIB_HEADER]
+    if has_preflib_header or re.fullmatch(r"\.([st]o[ci]|cat)", suffix):
         return text
+    refuse_foreign_text(text, source)
     header = []
     if re.match(r"\s*\d+: *\n\d+(,\d{4}-\d\d-\d\d)?\n", text):
         raise source.error("the qualifying and probe files hold no ratings; use the training files")
     if re.match(r"\s*\d+: *\n", text):
-        text, header = "".join(_netflix_rows(text)), ["movie", "customer", "rating", "date"]
+        text = "".join(_netflix_rows(text))
+        header = ["movie", "customer", "rating", "date"]
     elif re.match(r"\s*\d+(::|\t)\d+\1[\d.]+\1\d{9,}\n", text):
         header = ["user", "movie", "rating", "timestamp"]
     data = text.encode()
     del text  # a large file would otherwise be in memory three times
     sheet = sheets.from_text(data, source)
-    if not header:
-        return sheet
-    if 2 in sheet and (cut := sheet[1][sheet[2].eq("")].str.strip().ne("")).any():
-        raise source.error("expected a rating; is the file complete?", cut.idxmax())
-    return sheet.rename(columns=lambda k: header[k] if k < len(header) else "")
+    return _with_header(sheet, header, source) if header else sheet
+
+
+def _with_header(sheet: pd.DataFrame, header: list[str], source: Source) -> pd.DataFrame:
+    """Name the columns of MovieLens or Netflix, of which the third holds the rating."""
+    source.no_header = False  # true of these files, and dealt with here
+    sheet = sheet.rename(columns=lambda k: header[k] if k < len(header) else "")
+    if "rating" in sheet:
+        is_cut = sheet[header[1]][sheet["rating"].eq("")].str.strip().ne("")
+        if is_cut.any():
+            raise source.error("expected a rating; is the file complete?", is_cut.idxmax())
+    return sheet
 
 
 def _load(path: Path, source: Source) -> dict[str, bytes]:
@@ -63,20 +81,24 @@ def _load(path: Path, source: Source) -> dict[str, bytes]:
     paths = _ratings_among(list(path.iterdir()), source) if path.is_dir() else [path]
     size = sum(file.stat().st_size for file in paths)
     source.limit(size, MAX_BYTES, "bytes")
-    files, total, limit = {}, 0, min(max(_MAX_SHRINKAGE * size, _LARGE), MAX_BYTES)
-    for name, stream in (each for file in paths for each in _streams(file, source)):
-        files[name] = stream.read(limit - total + 1)
-        total += len(files[name])
-        source.limit(total, limit, "bytes unpacked")
+    limit = min(max(_MAX_SHRINKAGE * size, _LARGE), MAX_BYTES)
+    files = {}
+    total = 0
+    for file in paths:
+        for name, stream in _streams(file, source):
+            buffer = io.BytesIO()
+            while chunk := stream.read(_CHUNK):
+                total += buffer.write(chunk)
+                source.limit(total, limit, "bytes unpacked")
+            files[name] = buffer.getvalue()
     return files
 
 
 def _streams(path: Path, source: Source) -> Iterator[tuple[str, IO[bytes]]]:
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
-            names = [
-                Path(name) for name in archive.namelist() if not re.search("__MACOSX|/$", name)
-            ]
+            members = (name for name in archive.namelist() if not re.search("__MACOSX|/$", name))
+            names = list(map(Path, members))
             for name in names if len(names) == 1 else _ratings_among(names, source):
                 yield str(path / name), archive.open(name.as_posix())
     else:
@@ -88,8 +110,10 @@ def _streams(path: Path, source: Source) -> Iterator[tuple[str, IO[bytes]]]:
 def _ratings_among(paths: list[Path], source: Source) -> list[Path]:
     """Pick the ratings of MovieLens or Netflix, and only one of a file and its packed copies."""
     for pattern in RATINGS_FILES:
-        names = (re.fullmatch(rf"({pattern})(\.gz|\.bz2|\.xz|\.zip)?", path.name) for path in paths)
-        found = {p.with_name(name[1]): p for p, name in zip(paths, names, strict=True) if name}
+        found = {}  # by the unpacked name
+        for path in paths:
+            if name := re.fullmatch(rf"({pattern})(\.gz|\.bz2|\.xz|\.zip)?", path.name):
+                found[path.with_name(name[1])] = path
         if len({path.parent for path in found}) == 1:
             return list(found.values())
     raise source.error(f"holds {len(paths)} files; name the one to read, unpacked if need be")
@@ -97,9 +121,11 @@ def _ratings_among(paths: list[Path], source: Source) -> list[Path]:
 
 def _texts(files: dict[str, bytes], source: Source) -> Iterator[str]:
     """Decode and let go of each file, noting where each of several starts."""
-    line, names = 0, sorted(files)
+    names = sorted(files)
+    line = 0
     for name in names:
-        yield (text := _decode(files.pop(name), source))
+        text = _decode(files.pop(name), source)
+        yield text
         if len(names) > 1:
             source.parts.append((line, name))
             line += text.count("\n")
@@ -111,10 +137,14 @@ def _decode(data: bytes, source: Source) -> str:
 
     wanted = [source.encoding] if source.encoding else ["utf-8", "windows-1252"]
     # Latin-1 fits any bytes, so the library stops there and never goes on to guess.
-    found = UnicodeDammit(data or b"\n", user_encodings=[*wanted, "l1"])
+    found = UnicodeDammit(
+        data or b"\n",
+        known_definite_encodings=wanted if source.encoding else [],
+        user_encodings=[*wanted, "l1"],
+    )
     text = found.unicode_markup or ""
     if found.original_encoding == "l1" or "\0" in text:
-        mend = "name its `encoding`, or save it as CSV (UTF-8), xlsx or Parquet"
+        mend = f"name its {source.option('encoding')}, or save it as CSV (UTF-8), xlsx or Parquet"
         raise source.error(f"is not text in {' or '.join(wanted)}; {mend}")
     text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     return text if text.endswith("\n") else text + "\n"

@@ -1,14 +1,14 @@
-"""What a user can tell `read`, and the error that asks for it."""
+"""What a user can tell `read`, and the errors and notes that ask for it."""
 
-import ast
 import csv
 import re
 import shlex
-import warnings
-from types import SimpleNamespace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from rankknn_lite._support.checks import one_of
+from rankknn_lite.readers.cells import without_addresses
 
 _CHOICES = {
     "layout": ("long", "wide", "orders"),
@@ -17,65 +17,126 @@ _CHOICES = {
     "unranked": ("unobserved", "last"),
     "decimal": (".", ","),
 }
-_TEXT = r"""(?:'(?:\\[^N]|[^'\\\n])*'|"(?:\\[^N]|[^"\\\n])*")"""
-_KEYWORD = re.compile(rf"`([a-z_]+)(?:=(True|{_TEXT}|\[{_TEXT}(?:, {_TEXT})*\]))?`")
 
 
 class InputError(ValueError):
     """An input cannot be read. The message names the file, the line and the mend."""
 
-    def in_shell(self) -> str:
-        """Return the message with a flag in place of each keyword in backticks."""
 
-        def as_flags(match: re.Match) -> str:
-            flag, value = "--" + match[1].replace("_", "-"), ast.literal_eval(match[2] or "None")
-            texts = [] if value is True else _as_list(value)
-            return " ".join(f"{flag} {shlex.quote(text)}" for text in texts) or flag
+@dataclass
+class Options:
+    """The keywords of `read`, which describes them."""
 
-        return _KEYWORD.sub(as_flags, str(self))
+    better: str | None = None
+    layout: str | None = None
+    items: Any = None
+    scale: Any = None
+    agent_column: Any = None
+    item_column: Any = None
+    value_column: Any = None
+    count_column: Any = None
+    no_header: bool = False
+    transpose: bool = False
+    ignore: Any = None
+    missing: Any = None
+    duplicates: str = "error"
+    unranked: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
 
-
-class Source(SimpleNamespace):
-    """An input's name, with the keywords of `read` as attributes."""
-
-    def __init__(self, name: str, is_frame: bool, options: dict[str, Any]) -> None:
-        super().__init__(**options)
-        self.name, self.is_frame = name, is_frame
-        self.parts = [(0, name)]  # a folder is one text: the lines before each file, and its name
+    def __post_init__(self) -> None:
         for keyword, allowed in _CHOICES.items():
-            if options[keyword] is not None:
-                one_of(keyword, options[keyword], allowed)
-        for keyword in ("items", "ignore", "missing"):
-            setattr(self, keyword, _as_list(options[keyword]))
-        words = _as_list(options["scale"])
-        self.scale = _as_list(next(csv.reader(words))) if len(words) == 1 else words
-        if self.scale and self.better == "lower":
-            raise self.error("`scale` runs from worst to best, so leave out `better`")
+            if getattr(self, keyword) is not None:
+                one_of(keyword, getattr(self, keyword), allowed)
+        self.items = _as_list(self.items)
+        self.ignore = _as_list(self.ignore)
+        self.missing = _as_list(self.missing)
+        self.scale = _as_list(self.scale)
+        if len(self.scale) == 1:
+            self.scale = _as_list(next(csv.reader(self.scale)))
 
-    def place(self, line: int) -> str:
-        """Name a line. A DataFrame counts its rows from 0, as ``iloc`` does."""
-        before, name = [part for part in self.parts if part[0] < max(line, 1)][-1]
-        return f"{name}, {'row' if self.is_frame else 'line'} {line - before}"
 
-    def error(self, message: str, line: int | None = None) -> InputError:
-        """Make an error about a line, or about the whole input."""
-        return InputError(f"{self.name if line is None else self.place(line)}: {message}")
+@dataclass
+class Source(Options):
+    """An input and its options, which words the messages about them."""
 
-    def note(self, message: str) -> None:
-        """Warn of something that was read, but perhaps not as meant."""
-        warnings.warn(f"{self.name}: {message}", stacklevel=2)
+    name: str = ""
+    is_frame: bool = False
+    shell: bool = False  # advice names flags, and not keywords
+    index_levels: int = 0  # the first columns, if they were a data frame's index
+    line_word: str = "line"  # what messages call a row of the table
+    # A folder is read as one text. These are the lines before each of its files, and their names.
+    parts: list[tuple[int, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def values_are_real(self) -> bool:
+        """Whether the user vouched for values that look like codes or slips."""
+        return "" in self.missing
+
+    def option(self, keyword: str, value: Any = None) -> str:
+        """Spell an option, with its value if it has one, as this user would type it."""
+        return as_flag(keyword, value) if self.shell else as_keyword(keyword, value)
 
     def ignoring(self, *columns: Any) -> str:
         """Spell the option that leaves out further columns."""
-        return f"`ignore={[*self.ignore, *map(str, columns)]!r}`"
+        return self.option("ignore", [*self.ignore, *map(str, columns)])
 
-    def limit(self, amount: float, limit: int, unit: str) -> None:
+    def adding_missing(self, *values: str) -> str:
+        """Spell the option that adds values for no answer. An empty one vouches for all others."""
+        return self.option("missing", [*self.missing, *values])
+
+    def place(self, line: int) -> str:
+        """Name a line. A DataFrame counts its rows from 0, as ``iloc`` does."""
+        earlier = [part for part in self.parts if part[0] < line]
+        before, name = earlier[-1] if earlier else (0, self.name)
+        return f"{name}, {self.line_word} {line - before}"
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        """Make an error about a line, or about the whole input."""
+        where = self.name if line is None else self.place(line)
+        return InputError(f"{where}: {without_addresses(message)}")
+
+    def note(self, message: str) -> None:
+        """Keep a remark on what was read, to be given as a warning if the reading succeeds."""
+        self.notes.append(f"{self.name}: {without_addresses(message)}")
+
+    def refuse(self, *keywords: str, reading: str) -> None:
+        """Stop if one of these options was given, as it does not apply to what is being read."""
+        defaults = Options()
+        for keyword in keywords:
+            if getattr(self, keyword) != getattr(defaults, keyword):
+                option = self.option(keyword)
+                raise self.error(f"{option} does not apply to {reading}; leave it out")
+
+    def limit(self, amount: float, limit: int, unit: str, mend: str = "read a part of it") -> None:
         """Stop at once if the input is past a stated limit."""
         if amount > limit:
-            raise self.error(f"more than the limit of {limit:,} {unit}; read a part of it")
+            raise self.error(f"more than the limit of {limit:,} {unit}; {mend}")
 
 
-def listing(names: Any, shown: int = 6) -> str:
+def as_keyword(keyword: str, value: Any = None) -> str:
+    """Spell an option for Python, such as ``ignore=['age']``."""
+    return f"`{keyword}`" if value is None else f"`{keyword}={value!r}`"
+
+
+def as_flag(keyword: str, value: Any = None) -> str:
+    """Spell an option for the shell, such as ``--ignore age``."""
+    flag = "--" + keyword.replace("_", "-")
+    if value is None or value is True:
+        return flag
+    return " ".join(_flag_with(flag, text) for text in _as_list(value))
+
+
+def _flag_with(flag: str, text: str) -> str:
+    if not text:
+        return f"{flag}="  # PowerShell would drop ''
+    looks_like_a_flag = text.startswith("-") and not re.fullmatch(r"-\d*", text)
+    return f"{flag}{'=' if looks_like_a_flag else ' '}{shlex.quote(text)}"
+
+
+def listing(names: Sequence[Any] | Any, shown: int = 6) -> str:
     """Quote the first few names, or columns, and count the others."""
     more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(repr(str(name)) for name in names[:shown]) + more

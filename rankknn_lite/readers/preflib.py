@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rankknn_lite.readers.cells import as_text
-from rankknn_lite.readers.observations import Observations
+from rankknn_lite.readers.observations import Layout, Observations
 from rankknn_lite.readers.options import Source, listing
 from rankknn_lite.readers.table import Table
 
@@ -17,14 +17,32 @@ _GROUP = rf"(?:{_ID}| *\{{(?:{_ID}(?:,{_ID})*| *)\}} *)"
 _BALLOT = re.compile(rf"({_ID})[:,]({_GROUP}(?:,{_GROUP})*,?| *)")
 # Categories run from best to worst, but some files begin with a name that says otherwise.
 _DOUBTFUL = r"\b(dis|un|neg|reject|oppos|no\b|not\b|never|bad|poor|worst|low|against|[01]\b)"
+_TABLE_OPTIONS = [
+    "layout",
+    "items",
+    "scale",
+    "item_column",
+    "value_column",
+    "count_column",
+    "no_header",
+    "transpose",
+    "ignore",
+    "missing",
+    "decimal",
+]
+
+Lines = list[tuple[int, str]]  # each with its number
 
 
 def read_preflib(text: str, source: Source) -> tuple[Table, Observations]:
     """Read each line as an order and a count of agents."""
+    source.refuse(*_TABLE_OPTIONS, reading="a PrefLib file")
+    if source.agent_column != "none":
+        source.refuse("agent_column", reading="a PrefLib file")
     old = re.match(rf"\s*({_ID})\n", text)
     size = int(old[1]) if old else _stated("ALTERNATIVES", text) or 0
     source.limit(size, MAX_ALTERNATIVES, "alternatives")
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), start=1)]
     lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
     voters = _stated("VOTERS", text)
     if old:
@@ -32,33 +50,54 @@ def read_preflib(text: str, source: Source) -> tuple[Table, Observations]:
         lines = lines[size + 2 :]
     else:
         names = _named("ALTERNATIVE", text) or {k: str(k) for k in range(1, size + 1)}
-    uses, positions = Counter(names.values()), {k: position for position, k in enumerate(names)}
+    uses = Counter(names.values())
     items = [name if name and uses[name] == 1 else f"{name} ({k})" for k, name in names.items()]
 
-    counts = []
-    entries: list[int] = []  # row, item and level, in turn
-    for row, (number, line) in enumerate(lines):
-        if not (match := _BALLOT.fullmatch(line)):
-            raise source.error(f"cannot read {line[:60]!r}; write it as 3: 1,{{4,3}},2", number)
-        counts.append(int(match[1]))
-        for level, group in enumerate(re.findall(r"\{[^}]*\}|\d+", match[2])):
-            for k in map(int, re.findall(r"\d+", group)):
-                if k not in names:
-                    raise source.error(f"the header has no alternative {k}; correct either", number)
-                entries += row, positions[k], level
+    counts, entries = _ballots(lines, list(names), source)
     if voters not in (None, sum(counts)):
         problem = f"the header counts {voters:,} voters, but the lines add up to {sum(counts):,}"
         raise source.error(f"{problem}; is the file complete?")
-
     categories = list(_named("CATEGORY", text).values())
-    layout = f"PrefLib with the categories {listing(categories, 12)}" if categories else "PrefLib"
+    rows, codes, levels = np.array(entries, dtype=int).reshape(-1, 3).T
+    found = Observations(
+        Layout.PREFLIB,
+        rows=rows,
+        codes=codes,
+        items=items,
+        values=levels,
+        higher_is_better=_last_is_best(categories, source),
+        counts=np.array(counts, dtype=float),
+        categories=categories,
+    )
+    return Table(source, columns=[], lines=pd.Index([number for number, _ in lines])), found
+
+
+def _ballots(lines: Lines, alternatives: list[int], source: Source) -> tuple[list[int], list[int]]:
+    """Return each line's count, and the row, item and level of each entry, in turn."""
+    positions = {k: position for position, k in enumerate(alternatives)}
+    counts = []
+    entries: list[int] = []
+    for row, (number, line) in enumerate(lines):
+        if not (match := _BALLOT.fullmatch(line)):
+            raise source.error("cannot read the line; write it as 3: 1,{4,3},2", number)
+        counts.append(int(match[1]))
+        for level, group in enumerate(re.findall(r"\{[^}]*\}|\d+", match[2])):
+            for k in map(int, re.findall(r"\d+", group)):
+                if k not in positions:
+                    raise source.error(f"the header has no alternative {k}; correct either", number)
+                entries += row, positions[k], level
+    return counts, entries
+
+
+def _last_is_best(categories: list[str], source: Source) -> bool:
+    if not categories and source.better == "higher":
+        source.refuse("better", reading="orders, in which the first is the best")
     if categories and source.better is None and re.search(_DOUBTFUL, categories[0], re.I):
-        mend = "pass `better='lower'` if the first is the best, or `better='higher'` if the last is"
-        raise source.error(f"is {layout}; {mend}")
-    better = "last" if categories and source.better == "higher" else "first"
-    rows, codes, levels = np.array(entries, int).reshape(-1, 3).T
-    found = Observations(layout, better, rows, codes, items, levels, counts=np.array(counts, float))
-    return Table(source, [], pd.Index([number for number, _ in lines])), found
+        lower = source.option("better", "lower")
+        higher = source.option("better", "higher")
+        mend = f"pass {lower} if the first is the best, or {higher} if the last is"
+        raise source.error(f"has the categories {listing(categories, shown=12)}; {mend}")
+    return source.better == "higher"
 
 
 def _stated(what: str, text: str) -> int | None:
@@ -71,12 +110,12 @@ def _named(what: str, text: str) -> dict[int, str]:
     return {int(k): as_text(name) for k, name in found}
 
 
-def _old_header(lines: list[tuple[int, str]], size: int, source: Source) -> tuple[dict, int]:
+def _old_header(lines: Lines, size: int, source: Source) -> tuple[dict, int]:
     """Read a line for each alternative, and a line of three totals."""
     names = {}
     for number, line in lines[1 : size + 1]:
         if not (match := re.fullmatch(rf"({_ID}),(.*)", line)):
-            raise source.error(f"cannot read {line[:60]!r}; write it as 1,name", number)
+            raise source.error("cannot read the line; write it as 1,name", number)
         names[int(match[1])] = as_text(match[2])
     number, line = lines[min(size + 1, len(lines) - 1)]
     if not (match := re.fullmatch(rf"{_ID},({_ID}),{_ID}", line)):

@@ -23,8 +23,12 @@ from rankknn_lite.readers.cells import UNSTORED
 from rankknn_lite.readers.options import InputError, Source
 
 PREVIEW = 60  # rows in which to look for the separator and the header
-MAX_CELLS, MAX_COLUMNS, MAX_LINE = 500_000_000, 100_000, 5_000_000
-MAX_WORKBOOK, MAX_WORKBOOK_UNPACKED = 50_000_000, 1_000_000_000
+MAX_CELLS = 500_000_000
+MAX_COLUMNS = 100_000
+MAX_LINE = 5_000_000  # characters
+MAX_WORKBOOK = 50_000_000  # bytes
+MAX_WORKBOOK_UNPACKED = 1_000_000_000
+_SEPARATORS = ["\t", "::", ";", "|", ","]  # where two are equally regular, the earlier wins
 _LONG = 10_000  # lines from which Arrow is worth trying
 
 
@@ -39,25 +43,35 @@ def from_text(data: bytes, source: Source) -> pd.DataFrame:
         widths = Counter(line.count(separator) for line in unquoted if separator in line)
         return widths.total(), max(widths.values(), default=0)
 
-    separator = max(["\t", "::", ";", "|", ","], key=regularity)
+    separator = max(_SEPARATORS, key=regularity)
     if hint := re.fullmatch(r'sep=([^"])', head[0]):  # for Excel
-        separator, data = hint[1], data.removeprefix(head[0].encode())
+        separator = hint[1]
+        data = data.removeprefix(head[0].encode())
     elif re.fullmatch(r'"[^"]*"( "[^"]*")+', head[0]):  # from R's write.table
         separator = " "
     width = max(line.count(separator) for line in unquoted) + 1
     source.limit(width, MAX_COLUMNS, "columns")
     if separator == "::":
-        separator, data = "\t", data.replace(b"::", b"\t")
-    lines, spaced_quote = data.count(b"\n"), f'{separator} "'.encode()
+        separator = "\t"
+        data = data.replace(b"::", b"\t")
+    lines = data.count(b"\n")
+    spaced_quote = f'{separator} "'.encode()  # Arrow would keep such quotes
     if lines > _LONG and not (b'"' in data and spaced_quote in data):  # the first test is quick
         with contextlib.suppress(ValueError):  # unless every line is one row of the same width
             return _split_in_arrow(data, separator, width).set_axis(pd.RangeIndex(1, lines + 1))
+    return _split_in_python(data, separator, source)
+
+
+def _split_in_python(data: bytes, separator: str, source: Source) -> pd.DataFrame:
     texts = map(bytes.decode, io.BytesIO(data))
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, line, usual_limit = {}, 1, csv.field_size_limit(MAX_LINE)
+    rows = {}
+    line = 1
+    usual_limit = csv.field_size_limit(MAX_LINE)
     try:
         for row in progress(reader, "reading"):
-            rows[line], line = tuple(map(sys.intern, row)), reader.line_num + 1
+            rows[line] = tuple(map(sys.intern, row))
+            line = reader.line_num + 1
     except csv.Error as error:
         mend = 'close the quotation, and write a " inside one as ""'
         raise source.error(f"broken quoting ({error}); {mend}", line) from None
@@ -86,7 +100,7 @@ def _from_rows(rows: dict[int, Any], source: Source) -> pd.DataFrame:
     source.limit(width, MAX_COLUMNS, "columns")
     source.limit(len(rows) * width, MAX_CELLS, "cells")
     padded = [row + ("",) * (width - len(row)) for row in rows.values()]
-    return pd.DataFrame(padded, list(rows), dtype=object)
+    return pd.DataFrame(padded, index=list(rows), dtype=object)
 
 
 def from_workbook(data: bytes, source: Source) -> pd.DataFrame:
@@ -111,7 +125,8 @@ def _workbook_rows(file: io.BytesIO, source: Source) -> dict[int, Any]:
         raise ValueError("Strict Open XML")
     # Programs that cannot compute a formula store 0, and ask Excel to compute it on opening.
     stale = re.search(rb'fullCalcOnLoad="(1|true)"', settings)
-    results, formulas = (load_workbook(file, True, data_only=only) for only in (True, False))
+    results = load_workbook(file, read_only=True, data_only=True)
+    formulas = load_workbook(file, read_only=True, data_only=False)
     for page in (*results, *formulas):
         page.reset_dimensions()  # some programs record a wrong size
 
@@ -128,12 +143,13 @@ def _workbook_rows(file: io.BytesIO, source: Source) -> dict[int, Any]:
 
     tables = [page.title for page in results if is_table(page)]
     if len(tables) > 1 and source.sheet is None:
-        raise source.error(f"has tables in the sheets {tables}; pick one with `sheet`")
+        mend = f"pick one with {source.option('sheet')}"
+        raise source.error(f"has tables in the sheets {tables}; {mend}")
     name = source.sheet or (tables or results.sheetnames)[0]
     if name not in results:
         raise source.error(f"has no sheet {name!r}. {suggest(name, results.sheetnames)}")
     both = zip(results[name].rows, formulas[name].rows, strict=True)
-    return {line: tuple(map(shown, *rows)) for line, rows in enumerate(both, 1)}
+    return {line: tuple(map(shown, *rows)) for line, rows in enumerate(both, start=1)}
 
 
 def from_parquet(data: bytes, source: Source) -> pd.DataFrame:
@@ -143,13 +159,18 @@ def from_parquet(data: bytes, source: Source) -> pd.DataFrame:
     try:
         file = parquet.ParquetFile(BufferReader(data))
         source.limit(file.metadata.num_rows * file.metadata.num_columns, MAX_CELLS, "cells")
-        return from_frame(file.read().to_pandas(integer_object_nulls=True), first_line=2)
+        frame = file.read().to_pandas(integer_object_nulls=True)
+        return from_frame(frame, source, first_line=2)
     except (ArrowException, OSError):
         raise source.error("is not a Parquet file; write it again") from None
 
 
-def from_frame(frame: pd.DataFrame, first_line: int = 0) -> pd.DataFrame:
+def from_frame(frame: pd.DataFrame, source: Source, first_line: int = 0) -> pd.DataFrame:
     """Read a data frame; the index is its first column, or columns."""
     names = ["" if name is None or name in frame else name for name in frame.index.names]
-    sheet = frame.reset_index(allow_duplicates=True).set_axis(as_labels([*names, *frame]), axis=1)
+    source.index_levels = len(names)
+    # Inserting the index, as reset_index does, makes pandas warn about a frame of many columns.
+    index = pd.DataFrame({k: frame.index.get_level_values(k) for k in range(len(names))})
+    sheet = pd.concat([index, frame.set_axis(index.index)], axis=1, ignore_index=True)
+    sheet = sheet.set_axis(as_labels([*names, *frame]), axis=1)
     return sheet.set_axis(sheet.index + first_line)

@@ -1,56 +1,60 @@
-"""From columns of answers to numbers, and the checks that the numbers mean what they seem to."""
+"""From columns of answers to numbers."""
 
+import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from rankknn_lite.readers.cells import UNSTORED, as_text, find_place, folded, is_number, number
+from rankknn_lite.readers.cells import (
+    UNSTORED,
+    as_text,
+    folded,
+    has_address,
+    is_number,
+    is_prose,
+    number,
+    place_in_words,
+)
 from rankknn_lite.readers.options import InputError, listing
-from rankknn_lite.readers.table import Column, Table
-from rankknn_lite.readers.vocabulary import BLANK, CODES, LONG_CODES, NO_ANSWER
+from rankknn_lite.readers.table import Column, Table, word_uses
+from rankknn_lite.readers.vocabulary import BLANK, NO_ANSWER, SCALE_WORDS
 
-_SHORT_SCALE = 10  # the top of the usual rating scales
-_MANY = 100  # among this many answers, hardly any point of a short scale is unused
+# A point of a scale, such as "Neither agree nor disagree", with no other word in it.
+_SCALE_POINT = re.compile(
+    rf"(?:(?:\w*(?:{SCALE_WORDS})\w*|strongly|very|somewhat|slightly|neither|nor|not|at|all)\b ?)+"
+)
+_LONGEST_WORD = 12  # letters in a slip such as "five", which a message may quote
 
 
 def stack(table: Table, columns: list[Column]) -> tuple[np.ndarray, list[Any]]:
     """Return rows x columns of positions among the distinct cells, and those cells."""
     known: dict[Any, int] = {}
-    grid = np.empty((len(table.lines), len(columns)), np.int32, order="F")
+    grid = np.empty((len(table.lines), len(columns)), dtype=np.int32, order="F")
     for k, column in enumerate(columns):
-        codes, cells = column.coded
-        positions = [known.setdefault(cell, len(known)) for cell in cells]
-        grid[:, k] = np.array(positions, np.int32)[codes]
+        positions = [known.setdefault(cell, len(known)) for cell in column.distinct]
+        grid[:, k] = np.array(positions, dtype=np.int32)[column.codes]
         if UNSTORED in known:
-            mend = "open and save the file in a spreadsheet program"
-            mend += ", or drop the column with `ignore`"
             problem = f"a formula has no stored result in column {str(column)!r}"
-            raise table.error(f"{problem}; {mend}", np.argmax(column.texts == UNSTORED))
+            mend = "open and save the file in a spreadsheet program"
+            row = np.argmax(grid[:, k] == known[UNSTORED])
+            raise table.error(f"{problem}; {mend}", row)
     return grid, list(known)
-
-
-def place_in_words(text: str) -> float:
-    """Return 2 for an answer such as "2nd choice", and NaN for any other."""
-    place, rest = find_place(text)
-    return np.nan if rest or place is None else place
 
 
 def read_values(table: Table, columns: list[Column]) -> np.ndarray:
     """Return rows x columns of numbers, with NaN for no answer."""
-    source, (grid, cells) = table.source, stack(table, columns)
-
-    def error(cell: Any, problem: str) -> InputError:
-        row, k = np.argwhere(grid == cell)[0]
-        return table.error(f"{as_text(cells[cell])!r} in column {str(columns[k])!r} {problem}", row)
-
-    scale = {folded(word): level for level, word in enumerate(source.scale, 1)}
-    blank = (NO_ANSWER | BLANK | set(map(folded, source.missing))) - set(scale)
+    source = table.source
+    grid, cells = stack(table, columns)
     texts = list(map(folded, cells))
-    filled = np.array([text not in blank for text in texts], bool)
+    scale = {folded(word): level for level, word in enumerate(source.scale, start=1)}
+    blank = (NO_ANSWER | BLANK | set(map(folded, source.missing))) - set(scale)
+    filled = np.array([text not in blank for text in texts], dtype=bool)
+
+    # Each reading gives every distinct cell a value. One decimal mark serves the whole file.
     if scale:
         readings = [[scale.get(text, np.nan) for text in texts]]
-    elif any(column.numeric for column in columns):  # one decimal mark serves the whole file
+    elif any(column.has_numbers for column in columns):
         marks = source.decimal or (".," if "," in "".join(texts) else ".")
         readings = [[number(cell, mark) for cell in cells] for mark in marks]
     else:
@@ -58,76 +62,78 @@ def read_values(table: Table, columns: list[Column]) -> np.ndarray:
     numbers = np.where(filled, readings, np.nan)
     failed = filled & np.isnan(numbers)
     if failed.any(axis=1).all():
-        bad = np.argmax(failed.sum(axis=0) + min(failed, key=sum))
-        if is_number(cells[bad]) and not scale:
-            raise error(bad, "has another decimal mark; write all numbers with the same one")
-        words = listing([cell for cell, used in zip(cells, filled, strict=True) if used], 12)
-        raise error(
-            bad,
-            f"is not {'on the scale' if scale else 'a finite number'}; correct it, or pass "
-            f"`missing={[*source.missing, as_text(cells[bad])]!r}` if it means no answer, or list "
-            f"{words} from worst to best in `scale`, or drop the column with `ignore`",
-        )
-    values, other = numbers[~failed.any(axis=1)][[0, -1]]
+        # Blame a cell that no reading explains, or else one that the better reading does not.
+        culprit = np.argmax(failed.sum(axis=0) + min(failed, key=sum))
+        row, k = np.argwhere(grid == culprit)[0]
+        raise _not_a_value(table, columns, columns[k], row)
+
+    complete = numbers[~failed.any(axis=1)]
+    values = complete[0]
+    other = complete[-1]
     if (np.argsort(values, kind="stable") != np.argsort(other, kind="stable")).any():
-        bad = np.argmax(filled & (values != other))
-        raise error(
-            bad, f"may be {values[bad]:g} or {other[bad]:g}; pass `decimal='.'` or `decimal=','`"
-        )
-    values[np.isin(values, [] if scale else list(map(number, source.missing)))] = np.nan
+        culprit = np.argmax(filled & (values != other))
+        row, k = np.argwhere(grid == culprit)[0]
+        cell = f"{as_text(cells[culprit])!r} in column {str(columns[k])!r}"
+        mend = f"pass {source.option('decimal', '.')} or {source.option('decimal', ',')}"
+        raise table.error(f"{cell} may be {values[culprit]:g} or {other[culprit]:g}; {mend}", row)
+    if not scale:
+        values[np.isin(values, [number(text) for text in source.missing])] = np.nan
     return values[grid]
+
+
+def _not_a_value(table: Table, columns: list[Column], column: Column, row: int) -> InputError:
+    """Make the error about a cell that is no number, without quoting anybody's free text."""
+    source = table.source
+    text = column.text(row)
+    where = f"in column {str(column)!r}"
+    if is_number(text) and not source.scale:
+        mend = "write all numbers with the same one"
+        return table.error(f"{text!r} {where} has another decimal mark; {mend}", row)
+    problem = "is not on the scale" if source.scale else "is not a finite number"
+    is_slip = text.isalnum() and len(text) <= _LONGEST_WORD and _is_mostly_values(table, column)
+    if is_slip or text in public_words(table, columns):
+        mend = f"correct it, or pass {source.adding_missing(text)} if it means no answer"
+        if source.scale or not is_slip:
+            mend += f". If it is a grade, list all from worst to best in {source.option('scale')}"
+        return table.error(f"{text!r} {where} {problem}; {mend}", row)
+    mend = f"correct it, or pass {source.ignoring(column)} if the column is no item"
+    return table.error(f"the text {where} {problem}; {mend}", row)
+
+
+def _is_mostly_values(table: Table, column: Column) -> bool:
+    scale = set(map(folded, table.source.scale))
+    cells = [cell for (cell,) in table.words([column]) if cell]
+    return sum(is_number(cell) or cell in scale for cell in cells) >= len(cells) / 2
+
+
+def public_words(table: Table, columns: list[Column]) -> list[str]:
+    """Return the answers that a message may quote, as they were on offer and not typed.
+
+    These are short, and either a usual grade, or given by several people and in several columns.
+    """
+    uses = word_uses(columns)
+    words = {word: as_text(cell) for column in columns for word, cell in column.answers.items()}
+    people = Counter(word for row in table.words(columns) for word in set(row))
+
+    def is_public(word: str) -> bool:
+        is_common = people[word] > 1 and (uses[word] > 1 or len(columns) == 1)
+        is_short = not is_prose(word) and not has_address(word)
+        return bool(_SCALE_POINT.fullmatch(word)) or (is_common and is_short)
+
+    return [text for word, text in words.items() if is_public(word)]
+
+
+def quoted_words(table: Table, columns: list[Column]) -> str:
+    """List the answers of some columns, as far as they may be quoted."""
+    words = public_words(table, columns)
+    if len(words) == len(word_uses(columns)):
+        return listing(words, shown=12)
+    return f"{listing(words, shown=12)} and the others" if words else "them"
 
 
 def ask_if_missing(table: Table, texts: list[str], problem: str, row: int) -> InputError:
     """Make the error about values that may stand for no answer."""
-    absent, real = [*table.source.missing, *texts], [*table.source.missing, ""]
-    mend = f"pass `missing={absent!r}` if it means no answer, or `missing={real!r}` if it is real"
+    absent = table.source.adding_missing(*texts)
+    real = table.source.adding_missing("")
+    mend = f"pass {absent} if it means no answer, or {real} if it is real"
     return table.error(f"{texts[0]} {problem}; {mend}", row)
-
-
-def refuse_other_scales(table: Table, columns: list[Column], values: np.ndarray) -> None:
-    """Stop at columns, such as age, that lie mostly half as high again as the top of the others."""
-    real = pd.DataFrame(np.where(np.isin(values, LONG_CODES), np.nan, values))
-    real = real.loc[:, real.count() > max(real.count().max() / 2, 1)]  # a few answers show nothing
-    lows = real.quantile(0.25).sort_values()
-    highs = real.max()[lows.index]
-    far = (lows > 1.5 * highs.cummax().shift()) & (highs > _SHORT_SCALE)
-    far = far.iloc[max((len(far) + 1) // 2, 2) :].cummax()
-    if names := [columns[k] for k in sorted(far.index[far])]:
-        mend = f"pass {table.source.ignoring(*names)}, or `items='*'` if all are items"
-        raise table.error(f"the numbers under {listing(names)} are on another scale; {mend}")
-
-
-def refuse_codes(table: Table, found: Any, agents: np.ndarray) -> None:
-    """Stop at an observation whose value seems to stand for no answer."""
-    codes = _stray_codes(found.values)
-    if found.better == "lower" and _zero_is_unranked(agents, found.values):
-        codes.append(0)
-    if codes and not table.source.scale and "" not in table.source.missing:
-        row = found.rows[np.argmax(found.values == codes[0])]
-        raise ask_if_missing(table, list(map(as_text, codes)), "looks like a code", row)
-
-
-def _stray_codes(values: np.ndarray) -> list[float]:
-    """Return the customary codes for no answer that lie apart from the other values."""
-    distinct = pd.unique(values)
-    codes, scale = np.intersect1d(distinct, CODES), np.setdiff1d(distinct, CODES)
-    if len(scale) < 2:
-        return []
-    low, high = scale[0], scale[-1]
-    stray = np.abs(codes) >= 3 * max(-low, high, _SHORT_SCALE)  # 99 beside -10 to 10
-    if len(scale) > 2 and low >= 0 and (low >= 1 or high >= 5):  # -1 beside 1 to 5
-        stray |= codes < 0
-    unbroken = len(scale) > 2 and low in (0, 1) and (np.diff(scale) == 1).all()
-    if unbroken and high + 1 not in codes and (high <= 5 or len(values) >= _MANY):  # 8 after 1 to 4
-        stray |= codes > high
-    return codes[stray].tolist()
-
-
-def _zero_is_unranked(agents: np.ndarray, ranks: np.ndarray) -> bool:
-    """Tell whether most agents give the ranks 1, 2, ..., and 0 is not everyone's first place."""
-    if not (ranks == 0).any() or ranks.max() < 2:
-        return False
-    ranked, zeros = np.bincount(agents, ranks > 0), np.bincount(agents, ranks == 0)
-    from_one = np.bincount(agents, ranks) == ranked * (ranked + 1) / 2
-    return from_one[ranked > 0].mean() > 3 / 4 and any(zeros[ranked > 0] != 1)

@@ -6,20 +6,43 @@ A pattern matches a column's whole name, as written or in lower-case letters and
 from string import ascii_lowercase
 from typing import NamedTuple
 
-AGENT = "user|agent|respondent|response|voter|customer|participant|subject|person|rater|judge"
+# Columns of people. Only these name the agents, unless the user chooses another.
+AGENT = "user|agent|respondent|voter|customer|participant|subject|person|rater|judge"
+# These can also be an answer ("Your role") or an item, so they count only where nothing repeats.
+OTHER_PEOPLE = (
+    "student|pupil|child|member|taster|pollster|panell?ist|reviewer|assessor|annotator|evaluator"
+    "|expert|critic|juror|referee|ranker|player|employee|worker|applicant|senator|legislator"
+)
+PEOPLE = f"{AGENT}|{OTHER_PEOPLE}"
+NAME = (
+    f"(whatis|whats|(please)?(enter|write|type))?(your)?(({PEOPLE})s?)?"
+    "(full|first|last|sur|nick|firstandlast)?names?(optional)?"
+    "|who|nombre|nome?|naam|navn|namn|nimi|imię|имя|姓名|名前|氏名|이름"
+)
+_RECORD = "id|(id)?responseid|castvoterecord|ballot|(cvr|ballot|record)(id|number)"
+ID = f"({PEOPLE}|response)(id|no|number)|user|respondent|uid|{_RECORD}"
+# A number that counts the rows, or identifies something else, such as a precinct.
+OTHER_ID = r"(?i:.*[ _.-]id)|.*[a-z]I[dD]|(case|p|s)id|#|no|nr|row(no|number)?|index"
+
 _ITEM = "item|movie|film|product|alternative|candidate|option|book|song|object"
-_RECORD = "id|idresponseid|castvoterecord|ballot|(cvr|ballot)(id|number)"
-ID = f"({AGENT})(id|no|number)|user|respondent|uid|{_RECORD}"
 BETTER = {"higher": "(rating|score)s?", "lower": "(rank|ranking|position)s?"}
 ROLES = {  # each role's usual names, in order of preference
-    "agent": [f"({AGENT})s?(id)?|uid", f"({AGENT})(name|no|number)", _RECORD, "name"],
+    "agent": [
+        f"({AGENT})s?(id)?|responseid|uid",
+        f"({AGENT})(name|no|number)|response(no|number)",
+        _RECORD,
+        "name",
+    ],
     "item": [f"({_ITEM})s?(id)?|iid", f"({_ITEM})(name|title)|title"],
     "value": ["|".join(BETTER.values())],
 }
-# The second kind could be an item of a wide table.
-COUNTS = ["counts?|(n|no|num|number)?(of)?(votes|voters|ballots)", "n|freq|frequency"]
+ORDER = "(ranking|order|preference|ballot)s?"  # a column of a > b > c
+RANKED_LIST = "rank(ing|ed).*|ballots?"  # even a;b;c is an order here, and not ticked boxes
+TIME = "date|time|timestamp"
+COUNT = "counts?|(n|no|num|number)?(of)?(votes|voters|ballots)"
 PAIR = "(top|bottom)item|winner|loser"
 SUMMARY = "(grand)?totals?|sum|average|mean"
+BACKGROUND = "(your)?(age|gender|sex)|year|wave|week|season|weight|duration"
 SCALE_WORDS = "agree|like|satisf|important|neutral|never|often|good|poor|favou?r"
 
 NO_ANSWER = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "–", "—", "."}
@@ -36,10 +59,13 @@ RATINGS_FILES = [
     r"combined_data_\d+\.txt",
     r"mv_\d+\.txt",
 ]
+AS_BALLOTS = "write them as a table with the columns count, 1st, 2nd, ..."
 FOREIGN = {
     **dict.fromkeys([".xls", ".ods"], "a workbook in another format; save it as xlsx or CSV"),
     **dict.fromkeys([".sav", ".dta", ".json"], "SPSS, Stata or JSON data; save it as CSV"),
-    ".blt": "BLT ballots; write them as a table with the columns count, 1st, 2nd, ...",
+    ".blt": f"BLT ballots; {AS_BALLOTS}",
+    ".cvotes": f"ballots in the Condorcet Election Format; {AS_BALLOTS}",
+    ".abif": f"ABIF ballots; {AS_BALLOTS}",
     ".order": "the Sushi orders; use PrefLib's copy, or a table with the columns 1st, 2nd, ...",
 }
 
@@ -47,32 +73,25 @@ FOREIGN = {
 class Tool(NamedTuple):
     """What a survey tool adds to a table."""
 
-    mark: str = ""  # a column that gives the tool away
-    own: str = ""  # the other columns that it adds to the answers
-    subheader: str = "(?!)"  # what further header rows hold under the mark, made plain
-    code: str = r"(Q\d+)_\d+"  # the name of a column, with its question as the first group
-    prefix: str = ""  # what the names of a question's items begin with
-    spans: bool = False  # a question stands once, over its items in the second header row
-    previews: tuple[str, ...] = ()  # what the column Status holds when the author tries the survey
+    mark: str  # a column that gives the tool away
+    own: str  # the other columns that it adds to the answers
 
+
+QUALTRICS = Tool(
+    mark="ResponseI[dD]|durationinseconds|recordeddate|locationlatitude",
+    own="(start|end)date|status|ipaddress|progress|finished|recipient.*|externalreference"
+    "|responseset|location(longitude|accuracy)|distributionchannel|userlanguage|Q_[A-Z][a-zA-Z]+"
+    "|SC[0-9]+|.*_TEXT|.*_DO(_.*)?|.*(firstclick|lastclick|pagesubmit|clickcount)",
+)
+# What Qualtrics writes under Status for previews (1, 9, 17), tests (2) and spam (8, 12, 40).
+NOT_PEOPLE = "1|2|8|9|12|17|40|.*(preview|surveytest|spam)"
 
 TOOLS = {
-    "Qualtrics": Tool(
-        mark="ResponseI[dD]|durationinseconds|recordeddate|locationlatitude",
-        own="(start|end)date|status|ipaddress|progress|finished|recipient.*|externalreference"
-        "|responseset|location(longitude|accuracy)|distributionchannel|userlanguage|Q_[A-Z][a-zA-Z]+"
-        "|SC[0-9]+|.*_TEXT|.*_DO(_.*)?|.*(firstclick|lastclick|pagesubmit|clickcount)",
-        subheader="responseid|durationinseconds|recordeddate|locationlatitude|importid.*",
-        code=r"(.+)_\d+(?:_RANK)?",
-        prefix=".* [-–—] |.*-",
-        previews=("Survey Preview", "1"),
-    ),
+    "Qualtrics": QUALTRICS,
     "SurveyMonkey": Tool(
         mark="collectorid",
         own="(start|end)date|date(created|modified)|ipaddress|emailaddress|(first|last)name"
         "|custom(data)?[0-9]+|otherpleasespecify",
-        subheader="",
-        spans=True,
     ),
     "Microsoft Forms": Tool(
         mark="completiontime",
@@ -83,6 +102,7 @@ TOOLS = {
         own=r".*(lastpage|startlanguage|seed)|token|startdate|date(stamp|started|lastaction)"
         r"|ipaddr(ess)?|refurl|(interview|total|group|question)time.*|\w+Time|.*\[other\]",
     ),
+    "REDCap": Tool(mark="record_id|redcap_.*", own=".*_(timestamp|complete)"),
     "Google Forms": Tool(
         mark="timestamp|zeitstempel|horodateur|marcatemporal",
         own=r"totalscore|.*\[(Score|Feedback)\]",

@@ -1,0 +1,132 @@
+"""An option that is given is obeyed or refused, in every format."""
+
+import inspect
+import io
+import warnings
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import CLEAN
+from reading import PARSER, keywords, refusal, spelled
+
+import rankknn_lite as rk
+from rankknn_lite.readers import files
+from rankknn_lite.readers.options import Options
+
+WIDE = "user,a,b,c,n\nu,5,3,1,2\nv,1,3,4,1\n"
+FILES = {
+    "long.csv": CLEAN,
+    "wide.csv": WIDE,
+    "orders.csv": "user,1st,2nd\nu,a,b\nv,b,a\n",
+    "anonymous.csv": "1st,2nd\na,b\nb,a\n",
+    "votes.soi": "# NUMBER ALTERNATIVES: 2\n3: 1,2\n",
+    "u.data": "7\t1\t5\t881250949\n7\t2\t3\t881250949\n",
+}
+TABLE_FLAGS = [
+    "--items 1",
+    "--ignore 1",
+    "--layout wide",
+    "--scale a,b",
+    "--agent-column a",
+    "--item-column a",
+    "--value-column a",
+    "--count-column a",
+    "--missing 1",
+    "--decimal ,",
+    "--no-header",
+    "--transpose",
+]
+REFUSED = [
+    *((name, "--sheet May") for name in FILES),
+    *(("votes.soi", flag) for flag in [*TABLE_FLAGS, "--better higher", "--duplicates last"]),
+    ("long.csv", "--items a --layout long"),
+    ("long.csv", "--count-column rating --layout long"),
+    ("u.data", "--agent-column none"),
+    ("wide.csv", "--item-column a --layout wide"),
+    ("wide.csv", "--value-column a --layout wide"),
+    ("wide.csv", "--agent-column user --count-column n --better higher"),
+    ("wide.csv", "--agent-column user --transpose"),
+    ("wide.csv", "--decimal , --scale 1,2,3,4,5"),
+    ("wide.csv", "--duplicates best --agent-column none --better higher"),
+    ("orders.csv", "--better higher"),
+    ("orders.csv", "--decimal ,"),
+    ("orders.csv", "--scale a,b --layout orders"),
+    ("anonymous.csv", "--duplicates last"),
+]
+
+
+@pytest.mark.parametrize(("name", "flags"), REFUSED)
+def test_an_option_that_does_not_apply_is_refused(name, flags, write):
+    message = refusal(write(FILES[name], name), **keywords(flags))
+    assert f"{flags.split()[0]} does not apply" in message
+
+
+def test_typed_tables_refuse_the_options_for_text(tmp_path):
+    frame = pd.read_csv(io.StringIO(CLEAN))
+    frame.to_parquet(tmp_path / "x.parquet")
+    frame.to_excel(tmp_path / "x.xlsx")
+    for source in (frame, tmp_path / "x.parquet"):
+        for flags in ("--no-header", "--encoding utf-8", "--sheet May"):
+            assert "does not apply" in refusal(source, **keywords(flags))
+    assert "does not apply" in refusal(tmp_path / "x.xlsx", encoding="utf-8")
+    with pytest.raises(ValueError, match="got 'better'"):
+        rk.read_positions(tmp_path / "x.xlsx", better="higher")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--items a,b --ignore a", "both --items and --ignore"),
+        ("--agent-column user --ignore user", "both --agent-column and --ignore"),
+        ("--items a,b,note", "'note' does not hold answers"),
+        ("--ignore nothing", "no column is called 'nothing'"),
+        ("--encoding nonsense", "is not text in nonsense"),
+    ],
+)
+def test_options_that_cannot_be_obeyed(flags, cause, write):
+    path = write("user,a,b,note\nu,1,2,fine\nv,2,1,bad\n")
+    assert cause in refusal(path, better="lower", **keywords(flags))
+
+
+def test_duplicates_finds_the_people_of_a_form(write):
+    path = write("Timestamp,Your name,Q [a],Q [b]\n9:00,Al,1,2\n9:01,Bo,1,2\n9:02,Al,2,1\n")
+    assert spelled(rk.read(path, better="lower", duplicates="last")) == {
+        "Al": "b > a",
+        "Bo": "a > b",
+    }
+
+
+def test_transpose_takes_frames_and_other_options(write):
+    frame = pd.DataFrame({"u": [1, 2, 3], "v": [3, 9, 1], "w": [2, 1, 3]}, index=["a", "b", "c"])
+    expected = {"u": "a > c", "v": "c > a"}
+    options = {"better": "lower", "transpose": True}
+    assert spelled(rk.read(frame, ignore=["w", "b"], **options)) == expected
+    path = write(frame.rename_axis("wine").reset_index().to_csv())
+    assert spelled(rk.read(path, ignore="w", items="a,c", **options)) == expected
+    assert spelled(rk.read(path, item_column="wine", missing=9, **options))["v"] == "c > a"
+
+
+def test_the_flags_the_keywords_and_their_defaults_agree():
+    _, *parameters = inspect.signature(rk.read).parameters.values()
+    defaults = {parameter.name: parameter.default for parameter in parameters}
+    assert asdict(Options(**defaults)) == asdict(Options())
+    assert set(defaults) == set(asdict(Options())) == set(vars(PARSER.parse_args([])))
+
+
+def test_a_frame_built_column_by_column_raises_no_warning():
+    values = np.random.default_rng(0).normal(size=(150, 9))
+    frame = pd.concat([pd.Series(row, name=f"x{k}") for k, row in enumerate(values)], axis=1)
+    with warnings.catch_warnings(action="error"):
+        assert rk.read(frame, better="higher").shape == (9, 150)
+
+
+def test_a_file_is_read_without_reserving_room_for_the_limit(write, monkeypatch):
+    class Frugal(io.BytesIO):
+        def read(self, size):
+            assert size < 10_000_000
+            return super().read(size)
+
+    monkeypatch.setitem(files._OPENERS, ".gz", lambda path, mode: Frugal(CLEAN.encode()))
+    assert len(rk.read(write("", "x.csv.gz"))) == 4
