@@ -61,6 +61,8 @@ def render(code: str, folder: Path) -> None:
     """Run code that ends in ``explore(...)``, move its sliders, and save each picture."""
     *controls, problem, picture = _run(code).children
     start = tuple(control.index for control in controls)
+    width = int(picture.layout.max_width.removesuffix("px"))
+    start_size = size_attributes(picture.value, width=width)
     sizes = [len(control.options) for control in controls]
     one_at_a_time = math.prod(sizes) > MAX_GRID
     settings = _single_moves(sizes, start) if one_at_a_time else whole_grid(sizes)
@@ -79,13 +81,12 @@ def render(code: str, folder: Path) -> None:
         {"name": control.description, "labels": [label for label, _ in control.options], "at": at}
         for control, at in zip(controls, start, strict=True)
     ]
-    width = int(picture.layout.max_width.removesuffix("px"))
     sources = _sources()
     index = {
         "sliders": sliders,
         "one_at_a_time": one_at_a_time,
         "problems": problems,
-        "size": size_attributes(picture.value, width=width),
+        "size": start_size,
         "sources": sources,
         "fingerprint": _fingerprint(sources),
     }
