@@ -1,51 +1,94 @@
+import json
+
 import numpy as np
 import pytest
 
 import rankknn_lite as rk
+from rankknn_lite.evaluation import predictions
 
-SMALL = {"densities": [], "max_agents": 200, "max_films": 400}
+SENATE_CLAIMS = ["drift", "without noise", "without taste", "anchors"]
+ONE_TEMPERATURE = {"[0.25, 0.5, 1]": "[0.5]"}
 
 
 @pytest.fixture
 def verdicts(lesson):
-    def run(rankings, model="30, 20", **parameters):
-        """Run the lesson with other rankings, called MovieLens, as its only data."""
-        bundled = 'datasets.movielens(), "GSS": datasets.gss_spending()'
-        replace = {bundled: rankings, "simulate(400, 1000": f"simulate({model}"}
-        return lesson("08", replace=replace, **SMALL | parameters)
+    def run(rankings, replace=(), **parameters):
+        """Run the lesson with other rankings, called X, in place of its four data sets."""
+        data = {"def shape_of": f"data = {{'X': {rankings}}}\ndef shape_of"}
+        return lesson("08", replace=data | ONE_TEMPERATURE | dict(replace), **parameters)
 
     return run
 
 
-def test_the_checks_pass_where_the_papers_model_is_true(verdicts):
-    found = verdicts("rk.simulate(200, 400, rng=0).rankings")
-    assert found["MovieLens: drift"] == found["MovieLens: hubs"] == "holds"
+def break_methods(monkeypatch, broken):
+    """Give some methods random distances when they predict."""
 
+    def at_random(rankings):
+        return np.random.default_rng(0).random((len(rankings), len(rankings)))
 
-def test_nothing_holds_on_shuffled_answers(verdicts):
-    found = verdicts("holdout.scramble(datasets.gss_spending(), rng=0)", splits=2)
-    assert "holds" not in found.values()
-
-
-def test_the_control_fails_without_noise(verdicts):
-    found = verdicts("rk.simulate(30, 12, rng=0).rankings", "300, 100, temperature=0", splits=2)
-    assert found["The paper's model: drift"] == "does not hold"
-
-
-@pytest.mark.parametrize(("broken", "verdict"), [("kt", "holds"), ("anchor", "does not hold")])
-def test_a_method_with_random_distances_loses(broken, verdict, verdicts, monkeypatch):
     def fit(rankings, method, **options):
-        def at_random(rankings):
-            return np.random.default_rng(0).random((len(rankings), len(rankings)))
+        if method in broken:
+            return rk.fit(rankings, at_random)
+        return rk.fit(rankings, method, **options)
 
-        return rk.fit(rankings, at_random if method == broken else method, **options)
-
-    monkeypatch.setattr(rk.evaluation, "fit", fit)
-    found = verdicts("rk.simulate(60, 40, temperature=0.2, rng=0).rankings", splits=2)
-    assert found["MovieLens: against KT-kNN"] == verdict
+    monkeypatch.setattr(predictions, "fit", fit)
 
 
-@pytest.mark.parametrize("bad", [{"densities": [0]}, {"splits": 0}, {"max_agents": 5}])
+def test_the_drift_is_found_where_it_is_and_random_rivals_lose(verdicts, monkeypatch):
+    break_methods(monkeypatch, ["kt", "cosine"])
+    found = verdicts("rk.simulate(100, 200, temperature=0.5, rng=0).rankings", splits=3)
+    assert [found[f"Senate: {claim}"] for claim in SENATE_CLAIMS] == ["holds"] * 4
+    assert found["X: drift test"] == found["X: accuracy"] == "holds"
+
+
+def test_nothing_holds_without_noise_or_taste(verdicts):
+    replace = {
+        "from_scores(seen)": "from_scores(without_noise(seen))",
+        "= datasets.personality()": "= holdout.scramble(datasets.personality(), rng=0)",
+    }
+    shuffled = "holdout.scramble(sample(datasets.gss_spending(), 200), rng=0)"
+    found = verdicts(shuffled, replace)
+    for claim in ["Senate: without noise", "Senate: anchors", "SPI: length", "X: accuracy"]:
+        assert found[claim] != "holds", claim
+    assert found["X: drift test"] == "inconclusive"
+
+
+def test_random_anchors_lose_and_the_noiseless_senate_keeps_its_tallies(verdicts, monkeypatch):
+    break_methods(monkeypatch, ["anchor"])
+    checks = """
+positions_before = positions(votes)
+tidy = without_noise(votes)
+assert tidy.isna().equals(votes.isna())
+assert tidy.sum().equals(votes.sum())
+for _, call in tidy.items():
+    yeas = positions_before[call == 1]
+    nays = positions_before[call == -1]
+    assert yeas.empty or nays.empty or yeas.min() >= nays.max() or nays.min() >= yeas.max()
+report.finish()
+"""
+    rankings = "rk.simulate(60, 40, temperature=0.2, rng=0).rankings"
+    found = verdicts(rankings, {"report.finish()": checks}, splits=3)
+    assert found["X: accuracy"] == "does not hold"
+
+
+def test_it_takes_netflix_files(lesson, tmp_path):
+    rng = np.random.default_rng(0)
+    folder = tmp_path / "training_set"
+    folder.mkdir()
+    for movie in range(1, 41):
+        lines = [f"{user},{rng.integers(1, 6)},2005-01-01" for user in rng.permutation(90)[:60]]
+        (folder / f"mv_{movie:07}.txt").write_text("\n".join([f"{movie}:", *lines]))
+    out = tmp_path / "out"
+    found = lesson("08", path=str(folder), min_ratings=20, figure_dir=str(out))
+    assert {"Your ratings: drift test", "Your ratings: accuracy"} <= found.keys()
+    assert not any(name.startswith(("GSS", "MovieLens")) for name in found)
+    record = json.loads((out / "08-real-data.json").read_text())
+    assert sum(name.startswith("mv_") for name in record["data"]) == 40
+
+
+@pytest.mark.parametrize(
+    "bad", [{"senator": "Nelson"}, {"splits": 1}, {"max_agents": 5}, {"sample_size": 3000}]
+)
 def test_an_unusable_parameter_is_named(bad, lesson):
     with pytest.raises(AssertionError, match=next(iter(bad))):
         lesson("08", **bad)
