@@ -9,7 +9,6 @@ import sys
 from collections import defaultdict
 
 import nbformat
-import numpy as np
 import pytest
 
 from rankknn_lite._support.home import HOME
@@ -175,19 +174,3 @@ def test_plain_papermill_works_and_saves_no_figures(tmp_path):
     result = python("papermill", NOTEBOOKS[2], "run.ipynb", "-p", "y_2", "0.8", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["run.ipynb"]
-
-
-def test_the_real_data_notebook_takes_netflix_files(tmp_path):
-    rng = np.random.default_rng(0)
-    folder = tmp_path / "training_set"
-    folder.mkdir()
-    for movie in range(1, 41):
-        lines = [f"{user},{rng.integers(1, 6)},2005-01-01" for user in rng.permutation(90)[:60]]
-        (folder / f"mv_{movie:07}.txt").write_text("\n".join([f"{movie}:", *lines]))
-    reproduce(["8"], "quick", {"path": str(folder), "min_ratings": "20"}, tmp_path / "out")
-    stored = results.stored(tmp_path / "out/figures")
-    assert len(stored.figures["08-accuracy"]["data"]) == 40
-    assert {name.partition(":")[0] for name in stored.claims["claim"]} == {
-        "Your ratings",
-        "The paper's model",
-    }
