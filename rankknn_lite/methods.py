@@ -24,15 +24,15 @@ class Entry(NamedTuple):
     options: tuple[str, ...] = ()
 
 
-_VOTING = ("k", "validation_share")
+_VOTING = ("k", "validation_share", "shrink")
 _MAP = ("d", "penalty", "bias_penalty", "max_iter")
 
 # Okabe and Ito's colour-blind-safe palette; markers tell the methods apart in greyscale too.
 METHODS = {
     "latent": Entry(Look("Latent (ours)", "#CC79A7", "D"), ("k", "shrink", *_MAP)),
-    "anchor": Entry(Look("Anchor-kNN", "#0072B2", "o"), (*_VOTING, "shrink", "anchors")),
-    "kt": Entry(Look("KT-kNN", "#D55E00", "s"), (*_VOTING, "shrink")),
-    "cosine": Entry(Look("Cosine", "#009E73", ".", ":"), (*_VOTING, "shrink")),
+    "anchor": Entry(Look("Anchor-kNN", "#0072B2", "o"), (*_VOTING, "anchors")),
+    "kt": Entry(Look("KT-kNN", "#D55E00", "s"), _VOTING),
+    "cosine": Entry(Look("Cosine", "#009E73", ".", ":"), _VOTING),
     "popularity": Entry(Look("Popularity", "#777777", "P", ":")),
     "oracle": Entry(Look("Oracle", "#000000", "X", "--"), (*_VOTING, "positions")),
     "floor": Entry(Look("Floor", "#E69F00", "v", "--")),

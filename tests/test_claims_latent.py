@@ -1,30 +1,44 @@
-"""Each verdict of lesson 10 can fail."""
+"""Each verdict of lessons 10 and 12 can come out the other way."""
 
 import pytest
+
+from rankknn_lite.latent.blend import Blend
 
 pytestmark = pytest.mark.filterwarnings("ignore:the latent fit has not converged")
 
 
-def test_a_crippled_map_loses_its_verdicts(lesson):
+def test_a_crippled_default_loses_its_verdicts(lesson, monkeypatch):
+    blend = Blend.__call__
+    monkeypatch.setattr(Blend, "__call__", lambda *arguments, **named: -blend(*arguments, **named))
     wrong = {
-        '{"latent": {"d": 1}}': '{"latent": {"d": 20, "penalty": 0.03, "max_iter": 1}}',
         "rk.fit(plane.rankings)": "rk.fit(plane.rankings, d=3)",
-        '"make": make_world,': '"make": make_world, "options": {"latent": {"penalty": 1e9}},',
         "fit.predict(hidden)": "-fit.predict(hidden)",
-        "lognormal(0, 0.6, wrong_n)": "lognormal(-2, 0, wrong_n)",
+        # A floor that is too high: the worst neighbours in place of the best.
+        'errors.drop("floor") / errors["floor"]': 'errors.drop("floor") / errors.max() / 2',
     }
-    verdicts = lesson("10", replace=wrong, seeds=3)
-    assert verdicts.pop("Anchors waste information") != "does not hold"
-    assert "holds" not in verdicts.values()
-
-
-def test_anchors_waste_nothing_against_a_floor_that_is_too_high(lesson):
-    verdicts = lesson("10", replace={'["floor", "latent"': '["random", "latent"'})
-    assert verdicts["Anchors waste information"] == "does not hold"
+    assert "holds" not in lesson("10", replace=wrong).values()
 
 
 def test_one_seed_decides_nothing_and_a_bad_parameter_is_named(lesson):
-    verdicts = lesson("10", seeds=1, splits=1)
-    assert verdicts["Reaching the floor"] == verdicts["Credit for predictions"] == "inconclusive"
+    verdicts = lesson("10", seeds=1, wrong_seeds=1, splits=1)
+    assert verdicts["The map stays above the floor"] == "inconclusive"
+    assert verdicts["Default: Gaussian noise"] == "inconclusive"
+    assert verdicts["Credit for predictions"] == "inconclusive"
     with pytest.raises(AssertionError, match="k must be"):
         lesson("10", k=1000)
+
+
+def test_the_end_of_the_model_is_no_artefact_of_the_checks(lesson):
+    other_worlds = {
+        'if unlisted == "unobserved":': 'if unlisted == "last":',
+        'if method == "anchor":': 'if method == "kt":',
+    }
+    verdicts = lesson("12", replace=other_worlds, pickiness=0, seeds=4, tops=[30])
+    assert verdicts["Chosen items: KT-kNN"] == "holds"
+    assert verdicts["Top few: KT-kNN"] == verdicts["Top few: Anchor-kNN"] == "does not hold"
+    assert verdicts["Real twins"] == "holds"
+
+
+def test_anchors_do_not_beat_random_neighbours_in_pure_noise(lesson):
+    noise = {"rk.simulate(n, m, p=chance,": "rk.simulate(n, m, p=0.2, temperature=1000,"}
+    assert lesson("12", replace=noise, seeds=3)["Chosen items: Anchor-kNN"] != "holds"
