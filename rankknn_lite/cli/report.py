@@ -1,17 +1,13 @@
 """``report``: from a user's file to one page on who is like whom."""
 
 import sys
-import tempfile
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from rankknn_lite._support.home import HOME
 from rankknn_lite._support.writing import writable_file, write_atomically
-from rankknn_lite.cli.reading import add_reading_flags, read_file, reading_options
+from rankknn_lite.cli.reading import add_reading_flags, read_file
 from rankknn_lite.methods import COMPARED
-
-_NOTEBOOK = HOME / "notebooks" / "09-your-own-data.ipynb"
 
 
 def add_to(commands: Any) -> None:
@@ -23,28 +19,30 @@ def add_to(commands: Any) -> None:
     add("file", metavar="FILE", help="a table (CSV, xlsx, Parquet), PrefLib, MovieLens or Netflix")
     add("--out", default="report.html", help="the page to write (default: %(default)s)")
     add("--agent", help="whose preferences to predict (default: someone with gaps)")
-    add("--method", choices=COMPARED, help="for the lists and that prediction (default: latent)")
+    add("--method", choices=COMPARED, help="for that prediction; adds its neighbours too")
     add("--positions", metavar="FILE", help="two columns: agent, and a known position on a line")
-    add("-k", type=int, help="neighbours per agent (default: suits the number of agents)")
-    add("--seed", type=int, help="seed for splits and samples (default: 0)")
+    add("-k", type=int, help="how many people each list holds (default: 3 on the page)")
+    add("--seed", type=int, default=0, help="for samples, shuffles and splits (default: 0)")
     add_reading_flags(parser)
 
 
 def _report(arguments: Namespace) -> None:
-    from rankknn_lite.rankings import locate
-    from rankknn_lite.runner.catalog import load
-    from rankknn_lite.runner.execution import execute
-    from rankknn_lite.runner.page import page
+    from rankknn_lite.evaluation.findings import page
+    from rankknn_lite.readers import read_positions
 
-    out = writable_file(arguments.out, *filter(None, [arguments.file, arguments.positions]))
-    rankings, _ = read_file(arguments)  # refuses a bad file at once, in the words of the shell
-    locate(rankings.agents, [arguments.agent] if arguments.agent else [], "agent")
-    given = {key: getattr(arguments, key) for key in ("agent", "method", "positions", "k", "seed")}
-    parameters = {key: value for key, value in given.items() if value is not None}
-    parameters |= {"path": arguments.file, "read_options": reading_options(arguments)}
-    with tempfile.TemporaryDirectory(prefix="rankknn-") as stage:
-        execute(_NOTEBOOK, Path(stage), parameters, "writing the report")
-        executed = load(Path(stage, _NOTEBOOK.name))
-    title = f"Who is like whom in {Path(arguments.file).name}"
-    write_atomically(out, page(executed, title).encode(errors="replace"))
+    inputs = [path for path in (arguments.file, arguments.positions) if path]
+    out = writable_file(arguments.out, *inputs)
+    rankings, summary = read_file(arguments)
+    # The summary names the path and the left-out columns, so it stays off the page.
+    print(f"read {summary}", file=sys.stderr)
+    html = page(
+        rankings,
+        title=f"Who is like whom in {Path(arguments.file).name}",
+        agent=arguments.agent or None,
+        method=arguments.method,
+        k=arguments.k or None,
+        positions=read_positions(arguments.positions) if arguments.positions else None,
+        seed=arguments.seed,
+    )
+    write_atomically(out, html.encode(errors="replace"))
     print(f"wrote {out}", file=sys.stderr)
