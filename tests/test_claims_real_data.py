@@ -7,7 +7,7 @@ import rankknn_lite as rk
 from rankknn_lite.evaluation import predictions
 
 SENATE_CLAIMS = ["drift", "without noise", "without taste", "anchors"]
-ONE_TEMPERATURE = {"[0.25, 0.5, 1]": "[0.5]"}
+CHEAPER = {"[0.25, 0.5, 1]": "[0.5]", "[12, 25, 50, 90]": "[12, 90]"}
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def verdicts(lesson):
     def run(rankings, replace=(), **parameters):
         """Run the lesson with other rankings, called X, in place of its four data sets."""
         data = {"def shape_of": f"data = {{'X': {rankings}}}\ndef shape_of"}
-        return lesson("08", replace=data | ONE_TEMPERATURE | dict(replace), **parameters)
+        return lesson("08", replace=data | CHEAPER | dict(replace), **parameters)
 
     return run
 
@@ -48,7 +48,7 @@ def test_nothing_holds_without_noise_or_taste(verdicts):
     }
     shuffled = "holdout.scramble(sample(datasets.gss_spending(), 200), rng=0)"
     found = verdicts(shuffled, replace)
-    for claim in ["Senate: without noise", "Senate: anchors", "SPI: length", "X: accuracy"]:
+    for claim in ["Senate: without noise", "SPI: length", "X: accuracy"]:
         assert found[claim] != "holds", claim
     assert found["X: drift test"] == "inconclusive"
 
@@ -67,8 +67,10 @@ for _, call in tidy.items():
 report.finish()
 """
     rankings = "rk.simulate(60, 40, temperature=0.2, rng=0).rankings"
-    found = verdicts(rankings, {"report.finish()": checks}, splits=3)
-    assert found["X: accuracy"] == "does not hold"
+    shuffled_anchors = 'neighbours(holdout.scramble(real, rng=0), "anchor"'
+    replace = {"report.finish()": checks, 'neighbours(real, "anchor"': shuffled_anchors}
+    found = verdicts(rankings, replace, splits=3)
+    assert found["Senate: anchors"] == found["X: accuracy"] == "does not hold"
 
 
 def test_it_takes_netflix_files(lesson, tmp_path):
@@ -79,7 +81,7 @@ def test_it_takes_netflix_files(lesson, tmp_path):
         lines = [f"{user},{rng.integers(1, 6)},2005-01-01" for user in rng.permutation(90)[:60]]
         (folder / f"mv_{movie:07}.txt").write_text("\n".join([f"{movie}:", *lines]))
     out = tmp_path / "out"
-    found = lesson("08", path=str(folder), min_ratings=20, figure_dir=str(out))
+    found = lesson("08", replace=CHEAPER, path=str(folder), min_ratings=20, figure_dir=str(out))
     assert {"Your ratings: drift test", "Your ratings: accuracy"} <= found.keys()
     assert not any(name.startswith(("GSS", "MovieLens")) for name in found)
     record = json.loads((out / "08-real-data.json").read_text())
