@@ -1,11 +1,12 @@
 """Which notebooks run, with which parameters, and how a run stops."""
 
+import functools
+import gc
 import json
 import os
+import shutil
 import signal
-import subprocess
 import sys
-import time
 
 import nbformat
 import psutil
@@ -18,7 +19,7 @@ from rankknn_lite.runner import catalog, execution, kernels, reproduce, results
 pytest_plugins = ["tiny_notebooks"]
 
 POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
-SLEEP = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(600)"
+SAVE_PID = "import os, time\nwith open('pid', 'w') as file: file.write(str(os.getpid()))"
 AWAIT_SLEEPER = """\
 import os, time
 while not (os.path.exists('pid') and os.path.getsize('pid')): time.sleep(0.05)"""
@@ -37,7 +38,6 @@ def is_running(pid_file):
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
-        ("1 / 0", "ZeroDivisionError"),
         ("raise SystemExit(0)", "SystemExit"),
         ("import os; os._exit(1)", "Kernel died"),
     ],
@@ -59,67 +59,74 @@ def test_a_notebook_that_never_finishes_its_report_fails(home):
 
 
 def test_one_failure_stops_the_notebook_beside_it(home, side_by_side):
-    add_notebook(home / "notebooks", "01-first", SLEEP, DRAW)
+    add_notebook(home / "notebooks", "01-first", SAVE_PID, "time.sleep(600)", DRAW)
     add_notebook(home / "notebooks", "02-second", AWAIT_SLEEPER, "1 / 0", DRAW)
-    with pytest.raises(ValueError, match="ZeroDivisionError"):
+    before = snapshot(home / "figures", home / "notebooks")
+    with pytest.raises(ValueError, match=r"02-second.ipynb failed in cell 4 .*ZeroDivisionError"):
         reproduce()
+    assert snapshot(home / "figures", home / "notebooks") == before
     assert not is_running(home / "pid")
     assert [path.name for path in home.glob("output/failed*")] == ["failed-02-second.ipynb"]
 
 
-@POSIX
-@pytest.mark.parametrize(
-    ("name", "exit_code", "last_words"),
-    [("SIGINT", 130, b"rankknn: interrupted\n"), ("SIGTERM", 143, b"")],
-)
-def test_a_signal_stops_the_kernels_and_leaves_nothing(name, exit_code, last_words, home, tmp_path):
-    add_notebook(home / "notebooks", "02-second", SLEEP, DRAW)
+@pytest.fixture
+def run_and_signal(home, real_kernels, cli, tmp_path, monkeypatch):
+    """Run a notebook that sends this process a signal and sleeps. Nothing of it may be left."""
+    stages = tmp_path / "temporary"
+    stages.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(stages))
     before = snapshot(home / "figures", home / "output")
-    code = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from rankknn_lite.cli import main; exit(main(['reproduce', '2']))"
-    )
-    environment = os.environ | {"TMPDIR": str(tmp_path)}
-    command = [sys.executable, "-P", "-c", code]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, env=environment)
-    pid_file = home / "pid"
-    while process.poll() is None and not (pid_file.exists() and pid_file.read_text()):
-        time.sleep(0.05)
-    assert list(tmp_path.glob("rankknn-*"))
-    process.send_signal(getattr(signal, name))
-    assert process.communicate(timeout=120)[1].endswith(last_words)
-    assert process.returncode == exit_code
-    assert not is_running(pid_file)
-    assert not list(tmp_path.glob("rankknn-*"))
+
+    def run(number):
+        send = f"os.kill({os.getpid()}, {int(number)})"
+        cell = f"assert os.listdir({str(stages)!r}); {send}; time.sleep(600)"
+        add_notebook(home / "notebooks", "02-second", SAVE_PID, cell, DRAW)
+        return cli("reproduce", "2")
+
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    yield run
+    signal.signal(signal.SIGINT, earlier)
+    assert not is_running(home / "pid")
+    assert not list(stages.glob("rankknn-*"))
     assert snapshot(home / "figures", home / "output") == before
 
 
-def test_side_by_side_gives_the_same_files_as_one_at_a_time(home, side_by_side):
-    reproduce(out=home / "both")
-    both = snapshot(home / "both")
-    reproduce(["1"], out=home / "both")
-    reproduce(["2"], out=home / "both")
-    assert snapshot(home / "both") == both != {}
+@POSIX
+def test_ctrl_c_stops_the_kernels_and_leaves_nothing(run_and_signal):
+    code, _, err = run_and_signal(signal.SIGINT)
+    assert code == 130
+    assert err.endswith("rankknn: interrupted\n")
 
 
 @POSIX
-def test_twelve_workers_stay_within_256_open_files(home, side_by_side, monkeypatch):
+def test_sigterm_stops_the_kernels_and_leaves_nothing(run_and_signal):
+    with pytest.raises(SystemExit, match="143"):
+        run_and_signal(signal.SIGTERM)
+
+
+@POSIX
+def test_side_by_side_gives_the_same_files_and_stays_within_256_open_files(
+    home, side_by_side, monkeypatch
+):
     import resource
 
+    reproduce(out=home / "both")
+    together = snapshot(home / "both")
+
     open_files = []
-
-    def count(**_):
-        open_files.append(psutil.Process().num_fds())
-
-    def execute_and_count(*arguments, **options):
-        execute_notebook(*arguments, **options, on_cell_start=count)
-
-    execute_notebook = execution.papermill.execute_notebook
+    execute_and_count = functools.partial(
+        execution.papermill.execute_notebook,
+        on_cell_start=lambda **_: open_files.append(psutil.Process().num_fds()),
+    )
     monkeypatch.setattr(execution.papermill, "execute_notebook", execute_and_count)
+    monkeypatch.setattr(execution, "capacity", lambda: 1)
+    gc.collect()  # closes the first run's event loops
     idle = psutil.Process().num_fds()
-    reproduce(["1"])
-    per_kernel = max(open_files) - idle
+    shutil.rmtree(home / "both")
+    reproduce(out=home / "both")
+    assert snapshot(home / "both") == together != {}
 
+    per_kernel = max(open_files) - idle
     monkeypatch.setenv("NUMBA_NUM_THREADS", "12")
     monkeypatch.setattr(kernels, "free_memory", lambda: 10**12)
     monkeypatch.setattr(resource, "getrlimit", lambda _: (4096, 4096))

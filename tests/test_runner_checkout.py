@@ -45,7 +45,8 @@ def test_a_full_run_commits_figures_claims_and_clean_outputs(home, real_kernels)
     (home / "rankknn_lite/__init__.py").write_text(
         f"__path__ = [{str(HOME / 'rankknn_lite')!r}]"  # this checkout borrows the real library
     )
-    path = add_notebook(home / "notebooks", "01-first", REAL)
+    flushing = "print(1, flush=True); print(2); display(3); print(4)"
+    path = add_notebook(home / "notebooks", "01-first", REAL, flushing)
     edit(path, '"tags": [', '"jupyter": {"source_hidden": true}, "tags": [')
     reproduce(["1"])
     figures, claims = results.stored(home / "figures")
@@ -54,7 +55,8 @@ def test_a_full_run_commits_figures_claims_and_clean_outputs(home, real_kernels)
     assert claims.loc[0, ["figure", "headline"]].tolist() == ["01-line", "It is 3."]
     notebook = catalog.load(path)
     nbformat.validate(notebook)
-    assert [cell.get("execution_count") for cell in notebook.cells] == [None, 1, 2]
+    assert [cell.get("execution_count") for cell in notebook.cells] == [None, 1, 2, 3]
+    assert [output.get("text") for output in notebook.cells[3].outputs] == ["1\n2\n", None, "4\n"]
     pictures = [out for out in notebook.cells[2].outputs if "image/png" in out.get("data", {})]
     assert len(pictures) == 2  # the figure, and the sliders' still
     for unwanted in ("papermill", "widget", "injected", "took 1.5", str(home), "iopub"):
@@ -63,14 +65,6 @@ def test_a_full_run_commits_figures_claims_and_clean_outputs(home, real_kernels)
     for copy in (path, home / "output/notebooks" / path.name):
         assert catalog.load(copy).cells[1].metadata.jupyter.source_hidden
     assert changed_by(home, "1") == set()
-
-
-def test_printed_text_keeps_its_place_however_it_was_flushed(home, real_kernels):
-    cell = "print(1, flush=True); print(2); display(3); print(4)"
-    path = add_notebook(home / "notebooks", "01-first", cell, DRAW)
-    reproduce(["1"])
-    outputs = catalog.load(path).cells[2].outputs
-    assert [output.get("text") for output in outputs] == ["1\n2\n", None, "4\n"]
 
 
 def test_a_named_notebook_replaces_only_its_own_results(home):
