@@ -38,8 +38,7 @@ def complaint(check, answer):
     names = run(answer)
     with pytest.raises(names["Mistake"]) as raised:
         exec(cell(HANDOUT, check).source, names)
-    (shown,) = raised.value._render_traceback_()
-    return shown
+    return " ".join(raised.value._render_traceback_())
 
 
 @pytest.fixture(scope="module")
