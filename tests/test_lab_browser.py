@@ -10,6 +10,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from threading import Thread
+from urllib.parse import urljoin
 
 import nbformat
 import pytest
@@ -50,11 +51,16 @@ def page(address):
     from playwright.sync_api import sync_playwright
 
     found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
+    server = urljoin(address, "/")
     requested = []
     faults = []
 
     def ours(url):
-        return url.startswith((address, "blob:", "file:"))
+        return url.startswith((server, "blob:", "file:"))
+
+    def note_if_missing(reply):
+        if reply.status >= 400 and reply.url != f"{server}favicon.ico":  # the browser's own idea
+            faults.append(reply.url)
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -66,7 +72,7 @@ def page(address):
         context.set_default_timeout(PATIENCE)
         context.route(lambda url: not ours(url), lambda route: route.abort())
         context.on("request", lambda request: requested.append(request.url))
-        context.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
+        context.on("response", note_if_missing)
         context.on("weberror", lambda error: faults.append(error.error.stack))
         student = context.new_page()
         student.requested = requested
