@@ -2,8 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce quick check seeds lab test lint browser-test install-test site bench bench-latent \
-	bench-versus lock
+.PHONY: reproduce quick check seeds lab test lint browser-test install-test grading-test lowest \
+	handout site bench bench-latent bench-versus lock
 
 reproduce: .venv/.base  # run every notebook and update figures/, the outputs and the README
 	$(BIN)/rankknn reproduce
@@ -22,7 +22,7 @@ lab: .venv/.base
 	$(BIN)/jupyter lab notebooks/00-start-here.ipynb $(LAB_OPTIONS)
 
 test: .venv/.with-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
 
 lint: .venv/.with-test
 	$(BIN)/ruff check .
@@ -32,10 +32,25 @@ lint: .venv/.with-test
 install-test: .venv/.with-test  # install a wheel, and the last commit, into new environments
 	$(BIN)/pytest -m install
 
+grading-test: .venv/.with-test .venv/.with-grading
+	$(BIN)/pytest -m grading
+
+handout: .venv/.with-grading  # make the students' copy of the lab from its source
+	cd lab && ../$(BIN)/nbgrader generate_assignment lab --force --no-db
+	cp lab/release/lab/lab.ipynb lab/lab.ipynb
+
+lowest: .venv/.base  # the docs' examples and every quick lesson, at the lowest versions we state
+	$(BIN)/pip install --quiet -c constraints.txt uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python output/lowest
+	$(BIN)/uv pip install --quiet --python output/lowest --resolution lowest-direct -e .
+	$(BIN)/uv pip install --quiet --python output/lowest -c constraints.txt pytest hypothesis
+	output/lowest/bin/pytest -W error::FutureWarning tests/test_docs.py tests/test_cli.py
+	output/lowest/bin/rankknn reproduce --profile quick --out output/lowest/run
+
 browser-test: .venv/.with-test .venv/.with-browser site  # needs chromium on PATH
 	$(BIN)/pytest -m browser -s
 
-site: .venv/.with-site
+site: .venv/.with-site  # needs git, and npm the first time
 	$(BIN)/python docs/build_site.py
 
 bench: .venv/.with-bench

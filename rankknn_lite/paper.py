@@ -13,11 +13,13 @@ def kendall(a: np.ndarray, b: np.ndarray) -> float:
 
     A tied pair counts ½ (ours). With fewer than two shared items, the result is NaN.
     """
-    a, b = np.asarray(a, float), np.asarray(b, float)
+    a = np.asarray(a, float)
+    b = np.asarray(b, float)
     shared = ~np.isnan(a) & ~np.isnan(b)
     if shared.sum() < 2:
         return np.nan
-    a, b = a[shared], b[shared]
+    a = a[shared]
+    b = b[shared]
     first, second = np.triu_indices(len(a), 1)  # every pair of items, once
     agreement = np.sign(a[first] - a[second]) * np.sign(b[first] - b[second])  # +1, -1 or 0
     return float(np.mean((1 - agreement) / 2))

@@ -16,7 +16,9 @@ from scipy.sparse import csr_array
 from rankknn_lite._support.checks import suggest
 
 PSEUDO_VOTES = 5  # the weight of the prior, so that one or two votes cannot decide a score
-_SHOWN_LEVELS = 8
+_SHOWN_LEVELS = 8  # of an order in a notebook, which then fits on one line
+_SHOWN_AGENTS = 5  # as many as pandas shows
+_DIGITS = 24  # numbers in labels are padded to this width, which no id exceeds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +97,9 @@ class Rankings:
         """
         if not isinstance(orders, Mapping) or not orders:
             raise ValueError("orders must map at least one agent to a list of items, best first")
-        rows, names, scores = [], [], []
+        rows = []
+        names = []
+        scores = []
         for row, (agent, order) in enumerate(orders.items()):
             if isinstance(order, str | Set | Mapping) or not isinstance(order, Iterable):
                 raise ValueError(f"the order of agent {agent!r} must be a list, got {order!r}")
@@ -114,9 +118,15 @@ class Rankings:
 
     @classmethod
     def from_entries(
-        cls, agents: pd.Index, items: pd.Index, rows: Any, columns: Any, scores: Any,
-        *, rated: bool = True,
-    ) -> "Rankings":  # fmt: skip
+        cls,
+        agents: pd.Index,
+        items: pd.Index,
+        rows: Any,
+        columns: Any,
+        scores: Any,
+        *,
+        rated: bool = True,
+    ) -> "Rankings":
         """Build rankings from distinct (row, column) pairs and their scores, higher being better.
 
         The scores are kept as `ratings` if `rated`.
@@ -204,7 +214,8 @@ class Rankings:
 
     def to_frame(self) -> pd.DataFrame:
         """Return the columns agent, item and rank. 1 is best; ties share the lowest rank."""
-        agents, items = self.agents[self.rows], self.items[self.indices]
+        agents = self.agents[self.rows]
+        items = self.items[self.indices]
         return pd.DataFrame({"agent": agents, "item": items, "rank": self.tie_counts()[0] + 1})
 
     def to_matrix(self) -> np.ndarray:
@@ -237,7 +248,8 @@ class Rankings:
         indptr = offsets(lengths)
         entries = np.repeat(starts - indptr[:-1], lengths) + np.arange(indptr[-1])
         ratings = None if self.ratings is None else self.ratings[entries]
-        indices, levels = self.indices[entries], self.levels[entries]
+        indices = self.indices[entries]
+        levels = self.levels[entries]
         return Rankings(self.agents[rows], self.items, indptr, indices, levels, ratings)
 
     def keep(self, entries: np.ndarray) -> "Rankings":
@@ -276,7 +288,7 @@ class Rankings:
         )
 
     def _repr_html_(self) -> str:
-        head = self.take(slice(5))
+        head = self.take(slice(_SHOWN_AGENTS))
         top = head.keep(head.levels <= _SHOWN_LEVELS)
         orders = [_in_short(top.order(agent)) for agent in head.agents]
         table = pd.DataFrame({"agent": head.agents, "items": head.lengths, "best first": orders})
@@ -328,7 +340,7 @@ def label_key(label: Any) -> tuple[Any, ...]:
     if isinstance(label, numbers.Real):
         return 0, label
     text = str(label)
-    return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(24), text), text
+    return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(_DIGITS), text), text
 
 
 def _label_order(labels: pd.Index) -> np.ndarray:

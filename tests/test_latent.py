@@ -212,7 +212,7 @@ def test_a_wrong_shape_of_theta_does_not_lose_to_anchors():
 
 @pytest.mark.parametrize("change", [{"noise": "gaussian"}, {"log_theta": np.square}])
 def test_the_floor_refuses_another_model(change):
-    with pytest.raises(ValueError, match="the paper's θ and noise"):
+    with pytest.raises(ValueError, match="the paper's θ, noise"):
         posterior_distances(rk.simulate(3, 3, **change))
 
 

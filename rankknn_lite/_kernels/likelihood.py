@@ -8,6 +8,9 @@ from rankknn_lite._kernels.runtime import inline, unsigned, vector_kernel
 
 SMOOTHING = 0.01  # distances are sqrt(‖x - y‖² + SMOOTHING), which has a gradient at zero
 _LOWEST = -200.0  # utilities stop this far below the best, so that no weight rounds to zero
+# Logarithms are slow, so one serves a product of many factors, for as long as that cannot overflow.
+_LARGE = 1e100
+_FACTORS_PER_LOG = 8
 
 
 @inline
@@ -25,16 +28,25 @@ def loss_and_gradient(orders: tuple, point: tuple, gradients: tuple, work: np.nd
     rule), and the last level is never chosen. An item's last coordinate is its bias. `work` is four
     rows of scratch space, because allocating here would be slow to compile.
     """
-    (indptr, indices, above, tied), (agents, items) = orders, point
+    indptr, indices, above, tied = orders
+    agents, items = point
     agent_gradient, item_gradient = gradients
-    distance, weight, rest, slope = work[0], work[1], work[2], work[3]
-    d, loss, product, one = agents.shape[1], 0.0, 1.0, unsigned(1)
+    distance = work[0]
+    weight = work[1]
+    rest = work[2]
+    slope = work[3]
+    d = agents.shape[1]
+    one = unsigned(1)
+    loss = 0.0
+    product = 1.0  # of the denominators whose logarithm is not yet in the loss
     for i in range(len(agents)):
-        first, count = unsigned(indptr[i]), unsigned(indptr[i + 1] - indptr[i])
+        first = unsigned(indptr[i])
+        count = unsigned(indptr[i + 1] - indptr[i])
         chosen = unsigned(above[first + count - one] if count else 0)
         top = -math.inf
         for k in range(count):
-            j, squared = unsigned(indices[first + k]), SMOOTHING
+            j = unsigned(indices[first + k])
+            squared = SMOOTHING
             for axis in range(d):
                 squared += (agents[i, axis] - items[j, axis]) * (agents[i, axis] - items[j, axis])
             distance[k] = math.sqrt(squared)
@@ -43,7 +55,8 @@ def loss_and_gradient(orders: tuple, point: tuple, gradients: tuple, work: np.nd
         for k in range(count):
             utility = max(weight[k] - top, _LOWEST)
             loss -= utility * (k < chosen)
-            weight[k], slope[k] = _exp(utility), 0.0
+            weight[k] = _exp(utility)
+            slope[k] = 0.0
 
         total = 0.0
         for back in range(count):  # rest[k] is the weight of item k and of all after it
@@ -57,13 +70,15 @@ def loss_and_gradient(orders: tuple, point: tuple, gradients: tuple, work: np.nd
             slope[start] += (1 - gone) / remaining
             slope[end] += gone / remaining
             product *= remaining
-            if not 1e-100 < product < 1e100:  # one logarithm serves many factors
-                loss, product = loss + math.log(product), 1.0
+            if not 1 / _LARGE < product < _LARGE:
+                loss += math.log(product)
+                product = 1.0
 
         exposure = 0.0
         for k in range(count):
             exposure += slope[k]
-            j, surprise = unsigned(indices[first + k]), weight[k] * exposure - (k < chosen)
+            j = unsigned(indices[first + k])
+            surprise = weight[k] * exposure - (k < chosen)
             item_gradient[j, d] += surprise
             pull = surprise / distance[k]
             for axis in range(d):
@@ -77,13 +92,15 @@ def loss_and_gradient(orders: tuple, point: tuple, gradients: tuple, work: np.nd
 def log_denominators(order: np.ndarray, theta: np.ndarray) -> np.ndarray:
     """Add up the logarithms of a strict order's remaining weights, for each column of θ."""
     width = theta.shape[1]
-    logs, remaining, product = np.zeros(width), np.zeros(width), np.ones(width)
+    logs = np.zeros(width)
+    remaining = np.zeros(width)
+    product = np.ones(width)
     for place in range(len(order) - 1, -1, -1):
         weights = theta[order[place]]
         for column in range(width):
             remaining[column] += weights[column]
             product[column] *= remaining[column]
-        if place % 8 == 0:  # one logarithm serves eight factors, which cannot overflow
+        if place % _FACTORS_PER_LOG == 0:
             logs += np.log(product)
             product[:] = 1
     return logs

@@ -11,6 +11,9 @@ from collections.abc import Sequence
 from rankknn_lite import __version__
 from rankknn_lite.cli import data_commands, notebook_commands, report
 
+# By default, a short command spends a third of its time searching the imported modules for garbage.
+_OBJECTS_PER_COLLECTION = 100_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. Errors are one message on stderr."""
@@ -25,8 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     report.add_to(commands)
     data_commands.add_to(commands)
     arguments = parser.parse_args(argv)
-    # A short command would spend a third of its time searching the imported modules for garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():

@@ -6,6 +6,9 @@ from rankknn_lite._kernels.likelihood import log_denominators
 from rankknn_lite._support.checks import fits_in_memory, whole
 from rankknn_lite.simulation import Population
 
+_COLDEST = 25  # at temperatures below c over this, products of θ would underflow
+_DECIMALS = 12  # beyond them, equal distances would differ by rounding
+
 
 def posterior_distances(population: Population, grid: int = 201) -> np.ndarray:
     """Return `E|x_i - x_j|` given the rankings, the true item positions and the true model.
@@ -13,13 +16,15 @@ def posterior_distances(population: Population, grid: int = 201) -> np.ndarray:
     On average, no method that sees only rankings finds closer neighbours than the smallest of
     these. Needs d = 1, uniform positions, and a temperature of at least c / 25.
     """
-    rankings, c, temperature = population.rankings, population.c, population.temperature
+    rankings = population.rankings
+    c = population.c
+    temperature = population.temperature
     if not population.follows_paper:
-        raise ValueError("population must have the paper's θ and noise, at one known temperature")
+        raise ValueError("population must have the paper's θ, noise and gaps, at one temperature")
     if rankings.has_ties:
         raise ValueError("population must have rankings without ties")
-    if population.agents.shape[1] != 1 or temperature < c / 25:
-        raise ValueError("population must have d = 1 and a temperature of at least c / 25")
+    if population.agents.shape[1] != 1 or temperature < c / _COLDEST:
+        raise ValueError(f"population must have d = 1 and a temperature of at least c / {_COLDEST}")
     if population.distribution != "uniform":
         raise ValueError("population must have uniform positions")
     n = len(rankings)
@@ -32,4 +37,4 @@ def posterior_distances(population: Population, grid: int = 201) -> np.ndarray:
         logs[row] -= log_denominators(order, theta)
     posterior = np.exp(logs - logs.max(axis=1, keepdims=True))
     posterior /= posterior.sum(axis=1, keepdims=True)
-    return (posterior @ abs(places - places[:, None]) @ posterior.T).round(12)
+    return (posterior @ abs(places - places[:, None]) @ posterior.T).round(_DECIMALS)

@@ -19,6 +19,9 @@ from rankknn_lite.rankings import Rankings, ballots, locate, popularity
 
 _MANY = (list, range, np.ndarray, pd.Index, pd.Series)
 _NUMBERS_PER_AGENT = 1000  # room for an agent's voters or its posterior, however few the items
+_A_PAIR = 2  # the fewest shared items on which two agents can be compared
+_LISTED = 10  # neighbours, if nobody says how many
+_BYTES_PER_ROW = 200  # of a completed ranking, with its labels and the copies that joining makes
 _COMPLETION = ["agent", "item", "rank", "score", "observed", "votes", "personal"]
 
 
@@ -39,8 +42,12 @@ class Model:
     metric: Metric
 
     def __init__(self, rankings: Rankings, method: str, k: int | None) -> None:
-        self.rankings, self.method, self._given_k = rankings.sorted(), method, k
-        self._agents, self._items = rankings.agents, rankings.items  # in the user's order
+        self.rankings = rankings.sorted()
+        self.method = method
+        self._given_k = k
+        # Answers come in the user's order.
+        self._agents = rankings.agents
+        self._items = rankings.items
 
     @property
     def k(self) -> int:
@@ -63,12 +70,13 @@ class Model:
             agent, neighbor, distance (what the method sorts by), kendall (the plain NK of the pair)
             and overlap (the items that both ranked).
         """
-        query, n = self._query(agents), len(self.rankings)
+        query = self._query(agents)
+        n = len(self.rankings)
         others = n - int((query.rows >= 0).all())
         wanted = whole("k", k, 1) if k is not None else self._given_k
         if wanted is not None and wanted > others:
             warnings.warn(f"k is {wanted}, but there are only {others} other agents", stacklevel=2)
-        rows, distances = nearest(self.metric, query, n, wanted or 10)
+        rows, distances = nearest(self.metric, query, n=n, k=wanted or _LISTED)
         kendall, overlap = kendall_pairs(query.rankings, self.rankings, rows)
         found = rows >= 0
         return pd.DataFrame(
@@ -91,18 +99,20 @@ class Model:
 
     def scores(self, agents: Any = None) -> pd.DataFrame:
         """Return an agents x items table; higher is better. Each agent's own order is kept."""
-        query, m = self._query(agents), len(self._items)
+        query = self._query(agents)
+        m = len(self._items)
         n = len(query.rows)
         remedy = "ask for some agents at a time with agents="
         fits_in_memory(f"scores of {n:,} agents for {m:,} items", 8 * n * m, remedy)
-        table, columns = np.empty((n, m)), self.rankings.items.get_indexer(self._items)
+        table = np.empty((n, m))
+        columns = self.rankings.items.get_indexer(self._items)
         for span, part in self._parts(query):
             scores = self._scores(part)
             respect_own_order(scores, part.rankings)
             table[span] = scores[:, columns]
-        return pd.DataFrame(table, query.rankings.agents, self._items, copy=False)
+        return pd.DataFrame(table, index=query.rankings.agents, columns=self._items, copy=False)
 
-    def complete(self, agent: Any, *, rule: str = "score", beta: int = 2) -> pd.DataFrame:
+    def complete(self, agent: Any, *, rule: str = "score", beta: int | None = None) -> pd.DataFrame:
         """Rank all items for one agent, never against its own strict preferences.
 
         Parameters
@@ -112,8 +122,8 @@ class Model:
         rule : {"score", "vote", "multirank"}
             "score" sorts by `scores`. The others count duels won: in "vote" the k neighbours decide
             each duel, and in Multi-Rank the k nearest agents that ranked both items.
-        beta : int
-            Multi-Rank hears only agents that share at least this many items with `agent`.
+        beta : int, optional
+            Multi-Rank hears only agents that share this many items with `agent` (default 2).
 
         Returns
         -------
@@ -123,24 +133,28 @@ class Model:
             predicts without neighbours, so it counts votes only if `fit` was given `k`.
         """
         one_of("rule", rule, ["score", "vote", "multirank"])
-        whole("beta", beta, 0)
+        if beta is not None and rule != "multirank":
+            raise ValueError(f"beta applies to rule 'multirank', not to {rule!r}")
+        least_overlap = _A_PAIR if beta is None else whole("beta", beta, 0)
         query = self._one(agent)
-        if rule == "score":
-            table = self._completions(query, None)
-        else:
-            k = len(self.rankings) if rule == "multirank" else self.k
-            rows = self._voters(query, k)[0]
-            overlap = kendall_pairs(query.rankings, self.rankings, rows)[1]
-            heard = (rows >= 0) & (overlap >= (beta if rule == "multirank" else 0))
-            wins = copeland(query.rankings, self.rankings.take(rows[heard]), self.k)
-            table = self._completions(query, None, wins[None] if heard.any() else None)
-        return table.drop(columns="agent")
+        wins = None
+        if rule != "score":
+            rows, _ = self._voters(query, k=len(self.rankings) if rule == "multirank" else self.k)
+            heard = rows >= 0
+            if rule == "multirank":
+                _, overlap = kendall_pairs(query.rankings, self.rankings, rows)
+                heard &= overlap >= least_overlap
+            if heard.any():
+                wins = copeland(query.rankings, self.rankings.take(rows[heard]), self.k)[None]
+        return self._completions(query, top=None, scores=wins).drop(columns="agent")
 
     def complete_all(self, agents: Any = None, *, top: int | None = None) -> pd.DataFrame:
         """Stack `complete` for many agents, with a column agent; keep each one's `top` items."""
-        query, m = self._query(agents), len(self._items)
+        query = self._query(agents)
+        m = len(self._items)
         size = len(query.rows) * (m if top is None else min(whole("top", top, 1), m))
-        fits_in_memory(f"{size:,} ranked items", 200 * size, "keep fewer with top= (--top)")
+        remedy = "keep fewer with top= (--top)"
+        fits_in_memory(f"{size:,} ranked items", _BYTES_PER_ROW * size, remedy)
         tables = [self._completions(part, top) for _, part in self._parts(query)]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COMPLETION)
 
@@ -153,7 +167,8 @@ class Model:
             slots, labels = pd.factorize(pd.Series(list(agent)))
             query = self._query(labels)
         else:
-            slots, query = np.zeros(1, int), self._one(agent)
+            slots = np.zeros(1, int)
+            query = self._one(agent)
         items = (locate(self.rankings.items, _listed(item), "item") for item in (a, b))
         slots, first, second = np.broadcast_arrays(slots, *items)
         result = np.empty(len(slots))
@@ -222,7 +237,8 @@ class Model:
         if votes is None and self._given_k:
             voters = self._voters(query)[0]
             votes = next(borda(self.rankings, voters, self._popularity, [self.k]))[1]
-        scores, own = usual if scores is None else scores, query.rankings
+        scores = usual if scores is None else scores
+        own = query.rankings
         if self.method != "popularity" and not personal.all():
             first, *rest = own.agents[~personal].tolist()
             who = f"{first!r} and {len(rest):,} more" if rest else repr(first)
@@ -246,7 +262,8 @@ class Model:
 
     def _poll(self, query: Query, a: Any, b: Any) -> pd.DataFrame:
         rows, distances = (array[0] for array in self._voters(query))
-        rows, distances = rows[rows >= 0], distances[rows >= 0]
+        distances = distances[rows >= 0]
+        rows = rows[rows >= 0]
         votes = self._ballots(self.rankings.take(rows), a, b)
         table = pd.DataFrame({"neighbor": self.rankings.agents[rows], "distance": distances})
         table["prefers"] = pd.Series([{1: a, 0: b}.get(vote) for vote in votes], dtype=object)
