@@ -2,7 +2,9 @@ import re
 
 import nbformat
 import pytest
+import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be limited)
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 import rankknn_lite as rk
 from rankknn_lite import report
@@ -17,6 +19,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_blas_thread():
+    """Tests run side by side, where idle BLAS threads would spin and take the others' time."""
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1, user_api="blas"):
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        yield
 
 
 @pytest.fixture(autouse=True)

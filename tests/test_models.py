@@ -181,7 +181,8 @@ def test_duels_are_their_definitions(rule, heard):
             [signs[j] for j in near if signs[j] == signs[j]][:4]
         )
         wins[[a, b]] += (1 + np.sign(margin) * np.array([1, -1])) / 2 / 9
-    scores = model.complete(0, rule=rule, beta=3).sort_values("item")["score"].to_numpy()
+    scores = model.complete(0, rule=rule, beta=3 if rule == "multirank" else None)
+    scores = scores.sort_values("item")["score"].to_numpy()
     np.testing.assert_allclose(scores[np.isnan(table[0])], wins[np.isnan(table[0])])
 
 
