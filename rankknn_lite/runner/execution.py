@@ -12,9 +12,9 @@ from typing import Any
 import papermill
 from tqdm import tqdm
 
-from rankknn_lite._support.writing import naming, write_atomically
+from rankknn_lite._support.writing import naming
 from rankknn_lite.runner import records
-from rankknn_lite.runner.catalog import code_cells, defaults, tagged, to_bytes
+from rankknn_lite.runner.catalog import code_cells, defaults, tagged
 from rankknn_lite.runner.jobs import Job
 from rankknn_lite.runner.kernels import Kernels, capacity
 from rankknn_lite.runner.records import Outcome
@@ -42,7 +42,7 @@ def execute_all(jobs: list[Job], stage: Path) -> Generator[Outcome, None, None]:
     def run(job: Job) -> tuple[Outcome, float]:
         began = time.monotonic()
         folder = stage / job.path.stem
-        executed = _execute(job, folder, kernels, label=job.path.stem)
+        executed = _execute(job, folder, kernels)
         outcome = records.gather(job, executed, folder)
         if not outcome.names:
             raise NotebookError(f"{job.path.name} never called report.finish()", job.path, executed)
@@ -64,19 +64,14 @@ def execute_all(jobs: list[Job], stage: Path) -> Generator[Outcome, None, None]:
             time.sleep(_KILL_POLL_SECONDS)
 
 
-def execute(path: Path, stage: Path, parameters: dict[str, Any], label: str = "") -> Any:
-    """Run one notebook and return its executed copy, which stays in `stage` with its figures."""
-    executed = _execute(Job(path, path.read_bytes(), parameters), stage, Kernels(), label)
-    write_atomically(stage / path.name, to_bytes(executed))
-    return executed
-
-
-def _execute(job: Job, figure_dir: Path, kernels: Kernels, label: str) -> Any:
+def _execute(job: Job, figure_dir: Path, kernels: Kernels) -> Any:
+    """Run one notebook, and return its executed copy."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    figure_dir.mkdir(exist_ok=True)
+    figure_dir.mkdir()
     source = job.notebook()
     usual = defaults(source)
     changed = {name: value for name, value in job.parameters.items() if value != usual.get(name)}
+    progress_bar = {"desc": job.path.stem, "leave": False} if sys.stderr.isatty() else False
     # papermill returns nothing after a failure, so we keep hold of the copy that it works on.
     working_copies = []
     problem = ""
@@ -88,7 +83,7 @@ def _execute(job: Job, figure_dir: Path, kernels: Kernels, label: str) -> Any:
                 parameters=changed | {"figure_dir": str(figure_dir)},
                 kernel_name="python3",
                 language="python",
-                progress_bar={"desc": label, "leave": False} if sys.stderr.isatty() else False,
+                progress_bar=progress_bar,
                 kernel_manager_class=kernels.manager_class(job.path),
                 on_notebook_start=lambda notebook: working_copies.append(notebook),
                 record_timing=False,
