@@ -9,7 +9,7 @@ from sphinx.cmd.build import main as sphinx_build
 from website import archive, frames, lite, results, slides
 from website.controls import sliders_form
 from website.evidence import Evidence
-from website.lesson import Lesson, raw
+from website.lesson import Lesson, claim_label, raw
 from website.needed_code import programs
 
 from rankknn_lite.runner.results import stored
@@ -35,6 +35,13 @@ MANUAL = [
 # What the manual links to.
 LINKED_FOLDERS = ["docs", "figures", "data", "benchmarks", "rankknn_lite", "tests"]
 LINKED_FILES = ["CHANGELOG.md", "CITATION.cff", "LICENSE"]
+# A lesson keeps its number for good, so the numbers of these are not the order to read them in.
+LAST_LESSONS = [
+    "12-where-the-model-ends",
+    "10-beyond-the-paper",
+    "11-why-the-drift-happens",
+    "09-your-own-data",
+]
 FRONT_SLIDER = "temperature"  # of the first lesson
 
 
@@ -82,15 +89,19 @@ def front_page(root: Path, lessons: dict[str, Lesson], sliders: dict[str, dict])
     slider = sliders_form(
         sliders[story], url=f"frames/{story}", alt=evidence.alt("00-story"), only=FRONT_SLIDER
     )
+    # A lesson's links start one folder further down.
+    senator = lessons["08-real-data"].figures["08-senator"].replace('"../', '"')
     text = evidence.fill(
         "front.md",
         slider=raw(slider),
         headlines=results.headlines(evidence.claims, lessons),
-        lessons=lessons,
+        senator=raw(senator),
+        label=lambda row: claim_label(row["notebook"], row["claim"]),
         lab=f"lab/{lite.LAB_PAGE}",
         source=archive.FILE,
     )
-    text += toctree("Lessons", [f"notebooks/{name}" for name in lessons])
+    reading_order = [name for name in lessons if name not in LAST_LESSONS] + LAST_LESSONS
+    text += toctree("Lessons", [f"notebooks/{name}" for name in reading_order])
     text += toctree("Results", ["results/claims", "results/figures"])
     return text + toctree("Manual", MANUAL)
 

@@ -9,7 +9,8 @@ from website.lesson import Lesson, box, claim_label, raw
 _INTRODUCTION = """# Every claim
 
 Each verdict is computed by a lesson, from the numbers beside it. A claim is the *paper*'s,
-*reconstructed* (the paper's, with details that we had to supply) or *ours*.
+*reconstructed* (the paper's, with details that we had to supply), *earlier work* that the paper
+builds on, or *ours*.
 [Claims and errata](../docs/claims.md) explains the verdicts, and
 <a href="../figures/claims.csv" download>claims.csv</a> holds this list as a table."""
 
@@ -26,8 +27,9 @@ def card(claim: Any, text: str, lesson: Lesson) -> str:
 
 
 def headlines(claims: pd.DataFrame, lessons: dict[str, Lesson]) -> str:
-    """List the claims that have a sentence for newcomers."""
-    rows = claims[claims["headline"] != ""].itertuples()
+    """List those of the paper's claims that have a sentence for newcomers."""
+    is_the_papers = claims["origin"].isin(["paper", "reconstructed"])
+    rows = claims[is_the_papers & (claims["headline"] != "")].itertuples()
     return "\n\n".join(card(row, text=row.headline, lesson=lessons[row.notebook]) for row in rows)
 
 

@@ -19,6 +19,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from PIL import Image
@@ -31,7 +32,8 @@ _SLIDE = re.compile(
     r"^Notes, (?P<minutes>\d+) min:\n(?P<notes>.+)",
     flags=re.DOTALL | re.MULTILINE,
 )
-_WIDE = 1.6  # width over height; a wider figure stands above its words, and any other beside them
+# The least width over height of each shape. A wide figure stands above its words, others beside.
+_SHAPES = {"wide": 1.6, "broad": 1.25, "square": 0}
 
 
 def _for_mathjax(tex: str, options: dict[str, bool]) -> str:
@@ -65,7 +67,10 @@ def deck(evidence: Evidence) -> str:
 def lecture(evidence: Evidence) -> list[Slide]:
     """Fill in slides.md, and split it into slides."""
     text = evidence.fill(
-        "slides.md", figure=partial(_figure, evidence), verdict=partial(_verdict, evidence)
+        "slides.md",
+        figure=partial(_figure, evidence),
+        verdict=partial(_verdict, evidence),
+        verdicts=partial(_verdicts, evidence),
     )
     return [parse(source) for source in text.split("\n---\n")]
 
@@ -91,18 +96,37 @@ def _figure(evidence: Evidence, name: str, left: float = 1, top: float = 1, alt:
         image = whole.crop((0, 0, round(left * whole.width), round(top * whole.height)))
     png = io.BytesIO()
     image.save(png, format="png")
-    shape = "wide" if image.width > _WIDE * image.height else "square"
+    shape = next(name for name, least in _SHAPES.items() if image.width > least * image.height)
     url = _data_url(png.getvalue(), kind="image/png")
     description = html.escape(alt or evidence.alt(name))
-    return f'<figure class="{shape}"><img src="{url}" alt="{description}"></figure>'
+    picture = f'<img src="{url}" alt="{description}">'
+    return f'<figure class="{shape}">{picture}</figure>'
 
 
 def _verdict(evidence: Evidence, name: str, verdict: str) -> str:
-    """Show a claim's verdict, whose it is, and which lesson decides it."""
+    """Show a claim's verdict, which must be the one that the slide was written for."""
     row = evidence.claim(name, verdict)
-    lesson = int(row["notebook"].partition("-")[0])
-    badge = f'<b class="{verdict.replace(" ", "-")}">{verdict}</b>'
-    return f'<p class="verdict">{html.escape(name)} {badge} {row["origin"]} · lesson {lesson}</p>'
+    is_numbered = name[-1].isdigit()  # "Lemma 2" tells the room what is claimed; other names do not
+    claimed = name if is_numbered else f"“{row['statement'].rstrip('.')}”"
+    return f'<p class="verdict">{_badge(claimed, verdict)} {_credit(row)}</p>'
+
+
+def _verdicts(evidence: Evidence, question: str) -> str:
+    """Show the verdict for every data set, given what follows the colon in the claims' names."""
+    rows = evidence.claims[evidence.claims["claim"].str.endswith(f": {question}")]
+    badges = [_badge(row.claim.partition(":")[0], row.verdict) for row in rows.itertuples()]
+    return f'<p class="verdict">{" ".join(badges)} {_credit(rows.iloc[0])}</p>'
+
+
+def _badge(claimed: str, verdict: str) -> str:
+    colour = verdict.replace(" ", "-")
+    return f'<span>{html.escape(claimed)} <b class="{colour}">{verdict}</b></span>'
+
+
+def _credit(claim: pd.Series) -> str:
+    """Say whose a claim is, and which lesson decides it."""
+    lesson = int(claim["notebook"].partition("-")[0])
+    return f"{claim['origin']} · lesson {lesson}"
 
 
 def _embed(folder: Path, name: str, kind: str) -> str:
