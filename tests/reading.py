@@ -12,7 +12,7 @@ from rankknn_lite.cli.reading import add_reading_flags, reading_options
 from rankknn_lite.readers import read_described
 
 VALUE = r"""(?:'[^']*'|"[^"]*")+|[\w@%+=:./-]*[\w*]"""
-FLAG = rf"--(?:transpose|no-header|missing=(?!\S)|[a-z-]+[ =](?!if\b|does\b)(?:{VALUE}))"
+FLAG = rf"--(?:transpose|no-header|missing=(?!\S)|[a-z-]+[ =](?!if\b|does\b|says\b)(?:{VALUE}))"
 PARSER = argparse.ArgumentParser()
 add_reading_flags(PARSER)
 

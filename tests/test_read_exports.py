@@ -295,6 +295,7 @@ READ = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:.*people are numbered")
 @pytest.mark.parametrize(("number", "options", "shape", "agent", "order"), READ)
 def test_samples_that_are_read(number, options, shape, agent, order):
     rankings = rk.read(sample(number), **options)

@@ -158,6 +158,9 @@ KINDS = {
     "consent in either order": (
         "Timestamp,Consent,a,b,c / 9:00,adult;agree,1,2,3 / 9:01,agree;adult,3,1,2"
         " / 9:02,adult;agree,2,3,1", LOWER, ABC[:3]),
+    "three boxes beside ratings": (
+        "Timestamp,Consent,a,b,c,d / 9:00,x;y;z,5,4,3,1 / 9:01,y;x;z,2,5,4,1", HIGHER,
+        [f"{order} > d" for order in ABC[:2]]),
     "a small grid beside the ranking": (
         "Timestamp,How often [am],How often [pm],a,b,c / 9:00,4,4,1,2,3 / 9:01,1,5,3,1,2"
         " / 9:02,2,2,2,3,1", LOWER, ABC[:3]),
@@ -174,6 +177,24 @@ KINDS = {
     "first and second choices among the columns": (
         "name,a,b,c,d / u,1st choice,2nd choice,, / v,,,2nd choice,1st choice", "",
         ["a > b > c = d", "d > c > a = b"]),
+    "a candidate who is only ever tied": (
+        "id,1st,2nd / 1,a,b / 2,a|c,b", "", [ABC[0], "a = c > b"]),
+    "a first name beside the places": (
+        "first,last,1st,2nd,3rd / Al,Li,a,b,c / Bo,Wu,b,c,a", "", ABC[:2]),
+    "another race with one place": (
+        "Chair [First],Chair [Second],Clerk [First] / a,b,c / b,c,a / c,a,b", "", ABC[:3]),
+    "a column for each person's order, by rank": (
+        "Rank,Ann,Bob,Cyd / 1,a,b,c / 2,b,c,a / 3,c,a,b", "", ABC[:3]),
+    "numbered films and a time, without a header": (
+        "1::Up::5::97830 / 1::1984::3::97831 / 2::Up::2::97832 / 2::1984::4::97833", HIGHER,
+        ["Up > 1984", "1984 > Up"]),
+    "numbered items under an unknown heading": (
+        "Sommelier,1,2,3 / Al,1,3,2 / Bo,3,1,2", LOWER, ["1 > 3 > 2", "2 > 3 > 1"]),
+    "two blanks in the corner, and stars for gaps": (
+        "Voters,,,, / ,,a,b,c / 1,Ms Li,1,*,2 / 2,Mr Wu,3,1,2 / 3,Ms Ng,*,1,2", LOWER,
+        ["a > c", "b > c > a", "b > c"]),
+    "a weight among ratings": ("id,w,a,b,c / 1,0.83,5,4,1 / 2,1.21,1,5,3", HIGHER, ABC[:2]),
+    "numbers between spaces": ("id,ranking / 1,3 1 2 / 2,2 1", "", ["3 > 1 > 2", "2 > 1"]),
     "a blank ballot": ("id,1st,2nd / 1,a,b / 2,undervote, / 3,c,", "", [ABC[0], "", "c > a = b"]),
 }  # fmt: skip
 
@@ -186,7 +207,17 @@ def test_the_advice_leads_to_the_right_orders(text, flags, orders, write):
 
 
 STOPPED = {
-    "two in one place": ("id,1st,2nd / 1,a,b / 2,a/c,b / 3,c,a", "", "line 3: .*holds another"),
+    "two in one place": (
+        "id,1st,2nd / 1,a,b / 2,a/c,b / 3,c,a", "", "line 3: .*runs other items together"),
+    "nested lists": ('id,ranking / 1,"[[1, 2], [3]]" / 2,"[[3], [1, 2]]"', "", "brackets"),
+    "ties in braces": ('id,ranking / 1,"{1,2},3" / 2,"2,1,3"', "", "brackets"),
+    "another mark for ties": ("id,ranking / 1,a>b~c / 2,c>b>a", "", "marks"),
+    "numbered lists": (
+        'id,ranking / 1,"1. a, 2. b" / 2,"1. b, 2. a" / 3,"1. a, 2. b"', "", "punct"),
+    "excuses in the first row": (
+        "name,a,b,c / Al,no idea,not tried,skip it / Bo,1,2,3 / Cy,3,2,1", LOWER,
+        "line 2: the text"),
+    "units": ("name,a,b,c / u,1,2,3 stars / v,3,1,2 stars", HIGHER, "'c' have words"),
     "a stray dot": ("id,1st,2nd / 1,a,b / 2,b.,a / 3,b,a", "", "line 3: .*only by punctuation"),
     "a stray quote": ("user,item,rating / u,a,1 / u,b,2 / v,a',1 / v,b,3", "", "punctuation"),
     "orders from worst to best": ("id,ranking / 1,a < b < c / 2,c < b < a", "", "a > b = c"),

@@ -90,6 +90,12 @@ def test_options_that_cannot_be_obeyed(flags, cause, write):
     assert cause in refusal(path, better="lower", **keywords(flags))
 
 
+def test_a_column_that_items_names_is_an_item_whatever_it_is_called(write):
+    path = write("Judge,Nurse,Cook\n1,2,3\n2,3,1\n")
+    rankings = rk.read(path, better="lower", items="Judge,Nurse")
+    assert spelled(rankings) == {"1": "Judge > Nurse", "2": "Judge > Nurse"}
+
+
 def test_duplicates_finds_the_people_of_a_form(write):
     path = write("Timestamp,Your name,Q [a],Q [b]\n9:00,Al,1,2\n9:01,Bo,1,2\n9:02,Al,2,1\n")
     assert spelled(rk.read(path, better="lower", duplicates="last")) == {

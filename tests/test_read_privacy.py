@@ -45,6 +45,8 @@ PRIVATE = {
     "a comment in a grid": lines("Q [a],Q [b],Q [c],Q [other]", ANSWERS, SENTENCES),
     "comments under places": lines("id,1st choice,2nd choice", "1234", SENTENCES, REMARKS),
     "a comment in a broken order": lines("id,ranking", "12", ["a > b", f"{SENTENCES[0]} >"]),
+    "comments as a long table's items": lines("user,Why?,rating", "uuvv", REMARKS, "1234"),
+    "a mistyped address": lines("user,a,b,c", [f"secret{k}@school" for k in range(4)], ANSWERS),
     "a long table by address": long_table("email", ADDRESSES),
     "a long table whose users are addresses": long_table("user", ADDRESSES),
     "someone who answered twice": lines("user,a,b,c", ADDRESSES[:1] * 4, ANSWERS),

@@ -56,7 +56,8 @@ def agent_column(table: Table, answers: list[Column]) -> Column | None:
         return table.choose("agent_column")
     if table.source.count_column is not None:
         return None
-    candidates = _candidates(table, [column for column in table.named if column not in answers])
+    taken = set(answers)
+    candidates = _candidates(table, [column for column in table.named if column not in taken])
     # A column that must stay private still shows who answered twice.
     private = [column for column in candidates if column.called(*_USUAL)]
     return next(iter([*filter(may_be_shown, candidates), *private]), None)
@@ -113,7 +114,7 @@ def _is_rather_an_item(table: Table, column: Column) -> bool:
 
 def _identifies(table: Table, column: Column) -> bool:
     """Tell whether every row has a label of its own, or `duplicates` says that rows share one."""
-    is_complete = column.filled.sum() == table.filled.sum()
+    is_complete = column.filled[table.answered].all()
     may_repeat = table.source.duplicates == "last"
     return bool(column.answers) and is_complete and (column.variety == 1 or may_repeat)
 
@@ -127,7 +128,7 @@ def note_numbering(table: Table, agent: Column | None, answers: list[Column]) ->
         why = f"column {str(agent) or agent.position!r} may hold addresses or other private text"
     elif agent and (str(agent) or not agent.numeric):
         return
-    elif any(_is_personal(c) for c in table.columns if c not in answers and c not in table.ignored):
+    elif any(map(_is_personal, set(table.columns) - {*answers, *table.ignored})):
         why = "no column is plainly a name or an id for everyone"
     else:
         return

@@ -5,13 +5,17 @@ import numbers
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 UNSTORED = "\0formula"  # stands for a formula that has no stored result
 
+# Thousands of columns hold the same few answers.
+_remembered = lru_cache(maxsize=1024, typed=True)
+
 _EXACT_FLOATS = 1e16  # below this, a float that is whole shows all its digits
 _GUARD = re.compile(r"""^'(?=[=+\-@]|\d+$)|^="(.*)"$""")
-_ADDRESS = re.compile(r"[\w.+%-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_ADDRESS = re.compile(r"[\w.+%-]{1,64}@[\w-]+(?:\.[\w-]+)*")  # also one that lacks its dot
 
 _ORDINAL_WORDS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
 _PLACES = {word: k for k, word in enumerate(_ORDINAL_WORDS.split("|"), start=1)} | {"top": 1}
@@ -38,11 +42,15 @@ def as_text(cell: Any) -> str:
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_FLOATS:
         cell = int(cell)
-    text = unicodedata.normalize("NFC", str(cell))
-    text = text.replace("\xa0", " ").replace("\ufeff", "").replace("\u200b", "").strip()
+    text = str(cell)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        text = text.replace("\xa0", " ").replace("\ufeff", "").replace("\u200b", "")
+    text = text.strip()
     return _GUARD.sub(r"\1", text) if text.startswith(("'", "=")) else text
 
 
+@_remembered
 def plain(cell: Any) -> str:
     """Reduce a column's name to lower-case letters and digits."""
     return re.sub(r"[\W_]", "", str(cell).casefold())
@@ -50,10 +58,11 @@ def plain(cell: Any) -> str:
 
 def matches(pattern: str, names: Iterable[str]) -> bool:
     """Tell whether a pattern matches one of the names, as it is written or made plain."""
-    spellings = (text for name in names for text in (name, plain(name)))
-    return any(text and re.fullmatch(pattern, text) for text in spellings)
+    fits = re.compile(pattern).fullmatch
+    return any(name and (fits(name) or fits(plain(name))) for name in names)
 
 
+@_remembered
 def folded(cell: Any) -> str:
     """Reduce an answer, so that case, odd spaces and full-width digits do not matter."""
     text = as_text(cell)
@@ -77,6 +86,7 @@ def number(cell: Any, mark: str = ".") -> float:
     return value if math.isfinite(value) else math.nan
 
 
+@_remembered
 def any_number(cell: Any) -> float:
     """Return the number in a cell under whichever decimal mark fits, or NaN."""
     value = number(cell)

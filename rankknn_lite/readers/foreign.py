@@ -7,7 +7,14 @@ import numpy as np
 
 from rankknn_lite.readers import vocabulary
 from rankknn_lite.readers.agents import is_about_people
-from rankknn_lite.readers.cells import any_number, find_place, folded, is_number
+from rankknn_lite.readers.cells import (
+    any_number,
+    find_place,
+    folded,
+    has_address,
+    is_number,
+    is_prose,
+)
 from rankknn_lite.readers.lists import list_mark
 from rankknn_lite.readers.options import Source, listing
 from rankknn_lite.readers.patterns import MOST
@@ -48,20 +55,29 @@ def refuse_data_as_header(table: Table) -> None:
     has_usual_name = any(is_about_people(c) or c.called(*vocabulary.ROLES["item"]) for c in columns)
     if not str(table.columns[0]) or (has_usual_name and not _headings_recur(columns, share=MOST)):
         return
-    over_numbers = [c for c in columns if c.numeric and folded(c) not in vocabulary.NO_ANSWER]
-    if any(not is_number(str(column)) for column in over_numbers[1:] or over_numbers):
+    numeric = [c for c in columns if c.numeric and folded(str(c)) not in vocabulary.NO_ANSWER]
+    numbered = [column for column in numeric if is_number(str(column))]
+    if any(not c.has_words and not is_number(str(c)) for c in numeric[1:] or numeric):
         return
-    if _headings_recur(columns, share=1 / 3) or _headings_are_on_scale(table, over_numbers):
-        mend = f"pass {source.option('no_header', True)}"
-        otherwise = "If it is a header, call its column of agents 'agent', or add one"
-        raise table.error(f"seems to be data and not a header; {mend}. {otherwise}")
+    if not _headings_recur(columns, share=1 / 3) and not _headings_are_on_scale(table, numbered):
+        return
+    as_data = source.option("no_header", True)
+    steps = np.diff([any_number(str(column)) for column in numbered])
+    texts = [str(column) for column in columns if column not in numbered]
+    is_private = any(has_address(text) or is_prose(text) for text in texts) or len(texts) > 1
+    if (
+        len(steps) > 1 and (steps == 1).all() and not is_private
+    ):  # items 1, 2, 3, or someone's ranks
+        as_header = source.option("items", "*")
+        raise table.error(f"pass {as_header} if this line is a header, or {as_data} if it is data")
+    raise table.error(f"seems to be data and not a header; pass {as_data}")
 
 
 def _headings_recur(columns: list[Column], share: float) -> bool:
     """Tell whether a share of the headings, or the items that they list, come again as answers."""
     texts = [column for column in columns if not column.numeric]
     words = word_uses(texts)
-    recurring = [column for column in texts if folded(column) in words or _lists_alike(column)]
+    recurring = [column for column in texts if folded(str(column)) in words or _lists_alike(column)]
     return bool(recurring) and len(recurring) >= share * len(texts)
 
 
@@ -69,7 +85,7 @@ def _lists_alike(column: Column) -> bool:
     def pieces(text: str) -> set[str]:
         return set(map(str.strip, re.split("[>;,]", text))) - {""}
 
-    listed = pieces(folded(column))
+    listed = pieces(folded(str(column)))
     return len(listed) > 1 and len(listed & set().union(*map(pieces, column.answers))) > 1
 
 

@@ -4,6 +4,7 @@ import re
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rankknn_lite.readers.cells import (
@@ -18,8 +19,17 @@ from rankknn_lite.readers.cells import (
 from rankknn_lite.readers.options import Source
 from rankknn_lite.readers.questions import name_questions
 from rankknn_lite.readers.sheets import PREVIEW
-from rankknn_lite.readers.table import Column, Table
-from rankknn_lite.readers.vocabulary import ID, NO_ANSWER, NOT_PEOPLE, QUALTRICS, ROLES, TOOLS, Tool
+from rankknn_lite.readers.table import SAMPLE, Column, Table
+from rankknn_lite.readers.vocabulary import (
+    ID,
+    NAME,
+    NO_ANSWER,
+    NOT_PEOPLE,
+    QUALTRICS,
+    ROLES,
+    TOOLS,
+    Tool,
+)
 
 Rows = dict[int, list[str]]  # the first rows that are not blank, by line
 
@@ -70,10 +80,8 @@ def read_header(sheet: pd.DataFrame, source: Source) -> Table:
 
 def _first_rows(sheet: pd.DataFrame) -> Rows:
     top = sheet.head(2 * PREVIEW)  # room for titles, and then for data
-    rows = {
-        line: ["" if pd.isna(cell) is True else as_text(cell) for cell in row]
-        for line, row in zip(top.index, top.to_numpy(object), strict=True)
-    }
+    cells = np.where(top.isna(), "", top.to_numpy(dtype=object))
+    rows = {line: list(map(as_text, row)) for line, row in zip(top.index, cells, strict=True)}
     return {line: row for line, row in rows.items() if any(row)}
 
 
@@ -117,12 +125,18 @@ def _find_header(head: Rows, source: Source) -> tuple[int, list[str]]:
 
 def _first_full_line(head: Rows, usual_width: int) -> int:
     """Return the first line that is as full as most. A header may have a blank corner, or none."""
-    line = next(line for line, row in head.items() if _width(row) + (not row[0]) >= usual_width)
+    line = next(line for line, row in head.items() if _width(row) + _corner(row) >= usual_width)
     row = head[line]
     above = _width(head.get(line - 1, []))
     values = sum(is_number(cell) or folded(cell) in NO_ANSWER for cell in row[1:])
     is_short_header = above == usual_width - 1 > 1 and row[0] and values > above / 2
     return line - 1 if is_short_header else line
+
+
+def _corner(row: list[str]) -> int:
+    """Count the blanks that a header may have above the rows' numbers and names."""
+    blanks = next(k for k, cell in enumerate(row) if cell)
+    return min(blanks, 2 if _width(row) > 1 else 1)
 
 
 def _is_data(line: int, head: Rows) -> bool:
@@ -151,7 +165,7 @@ def _is_second_header(names: list[str], below: Rows) -> bool:
     if not data or any(_DATE.match(cell) or has_address(cell) for cell in row):
         return False
     first = next((k for k, name in enumerate(names) if name), 0)
-    over_numbers = [row[k] for k in range(first, len(row)) if _holds_numbers(data, k)]
+    over_numbers = [row[k] for k in range(first, len(row))[:SAMPLE] if _holds_numbers(data, k)]
     words = [cell for cell in over_numbers if cell and folded(cell) not in NO_ANSWER]
     has_numbers = any(map(is_number, words))
     # As in SurveyMonkey: the row is blank under the ids, and names items under blanks.
@@ -160,12 +174,16 @@ def _is_second_header(names: list[str], below: Rows) -> bool:
         if fills_blanks or (words and not has_numbers):
             return True
     # Any tool: where the other rows hold numbers, this one has different words.
-    return len(set(words)) > max(len(over_numbers) * 2 / 3, 1) and not has_numbers
+    is_varied = len(set(words)) > max(len(over_numbers) * 2 / 3, 1) and not has_numbers
+    # But a person's name beside "not tried" and "don't know" is no heading.
+    has_no_name = not row[first] or _holds_numbers(data, first) or matches(f"{ID}|{NAME}", row)
+    share_a_start = len({word.split()[0] for word in words}) <= len(words) / 2
+    return is_varied and (has_no_name or share_a_start or not all(names[first:]))
 
 
 def _holds_numbers(rows: list[list[str]], column: int) -> bool:
     """Tell whether most of a column's first cells are numbers."""
-    cells = [row[column] for row in rows if row[column]][:5]  # a wide table has many columns
+    cells = [row[column] for row in rows if row[column]]
     return sum(map(is_number, cells)) > len(cells) / 2
 
 

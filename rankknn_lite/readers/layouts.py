@@ -33,7 +33,7 @@ def read_table(table: Table) -> Observations:
         if not answers or answers[0].by_stem:
             refuse_unusual_long(table)
         # A pattern such as * also finds the column of agents.
-        certain = [c for c in answers if not agents.is_about_people(c) or _is_in_question(c)]
+        certain = [c for c in answers if not agents.is_about_people(c) or _is_surely_an_answer(c)]
         agent = agents.agent_column(table, certain)
         candidates = _without(table, agent, answers or table.named)
         found = read_wide(table, [c for c in candidates if _may_be_item(table, c, agent)])
@@ -49,12 +49,12 @@ def _answer_columns(table: Table) -> list[Column]:
         return only_question(table)
     columns = chosen_columns(table)
     if table.source.layout == "orders":
-        return [c for c in columns if not agents.is_about_people(c) or _is_in_question(c)]
+        return [c for c in columns if not agents.is_about_people(c) or _is_surely_an_answer(c)]
     return columns
 
 
-def _is_in_question(column: Column) -> bool:
-    return bool(column.question) and not column.by_stem
+def _is_surely_an_answer(column: Column) -> bool:
+    return column.spelled_out or (bool(column.question) and not column.by_stem)
 
 
 def _without(table: Table, agent: Column | None, columns: list[Column]) -> list[Column]:
@@ -67,7 +67,7 @@ def _without(table: Table, agent: Column | None, columns: list[Column]) -> list[
 
 def _may_be_item(table: Table, column: Column, agent: Column | None) -> bool:
     """Tell whether a column is no id. Beside named agents, "ID" may be Idaho."""
-    if _is_in_question(column) or str(column) in table.source.items:
+    if _is_surely_an_answer(column):
         return True
     if len(str(column)) <= len("ID") and agent and not table.is_export:
         return True

@@ -58,7 +58,8 @@ def list_mark(column: Column) -> str:
         return ">"  # so that the reading says how to write it
     if not (mark := _best_mark(texts)):
         return ""
-    if column.called(vocabulary.ORDER if mark == ">" else vocabulary.RANKED_LIST) and mark != " ":
+    is_plain = mark != " " or all(text.replace(" ", "").isdecimal() for text in texts)
+    if is_plain and column.called(vocabulary.ORDER if mark == ">" else vocabulary.RANKED_LIST):
         return mark
     lists = [_items(text, mark) for text in texts]
     if len(lists) < 2 or any(map(has_address, texts)):  # boxes that everyone ticks are no ranking

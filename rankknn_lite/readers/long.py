@@ -17,7 +17,7 @@ from rankknn_lite.readers.wide import direction
 _ITEM = vocabulary.ROLES["item"]
 _VALUE = vocabulary.ROLES["value"]
 _KEY_COLUMNS = 8  # a long table has its agents and items among the first columns
-_TWO_ROWS_EACH = 2 / 3  # agents per row, if at least half of them have two rows
+_TWO_ROWS_EACH = 2 / 3  # labels per row, if at least half of them have two rows
 _NEARLY_ALL = 0.9  # of the rows are another pair of agent and item; a few may be corrections
 _FEWEST_ROWS = 4  # two agents with two items each
 _BARE_COLUMNS = 4  # agent, item, value and a time
@@ -54,7 +54,7 @@ def _is_bare_triples(table: Table) -> bool:
     if not 3 <= len(table.named) <= _BARE_COLUMNS:
         return False
     agent, item, value = table.named[:3]
-    are_labels = not item.numeric or value.answers.keys().isdisjoint(agent.answers | item.answers)
+    are_labels = item.has_words or value.answers.keys().isdisjoint(agent.answers | item.answers)
     return value.numeric and are_labels and agent.variety < 1
 
 
@@ -89,7 +89,11 @@ def read_long(table: Table) -> Observations:
     if roles["agent"] and roles["item"] and len(numeric) == 1:
         roles["value"] = numeric[0]
     unknown = [role for role, column in roles.items() if column is None]
-    if source.no_header or len(spare) == len(unknown) == 1:
+    # A column in which hardly anything recurs may be comments, and so is not taken for the items.
+    is_only_choice = len(spare) == len(unknown) == 1
+    if is_only_choice and unknown == ["item"]:
+        is_only_choice = spare[0].variety <= _TWO_ROWS_EACH
+    if source.no_header or is_only_choice:
         roles |= dict(zip(unknown, spare, strict=False))
     agent, item, value = roles.values()
     if not (agent and item and value):

@@ -62,6 +62,8 @@ def build(table: Table, found: Observations, shortest: int = 2) -> Rankings:
     source = table.source
     if found.higher_is_better is None:
         raise _ask_for_direction(table, found)
+    if source.better == "higher" and not (found.layout.holds_values or found.categories):
+        source.refuse("better", reading="orders, in which the first is the best")
     if found.agent:
         source.limit(len(found.rows), MAX_OBSERVATIONS, "observations")
         agents, rows = _named_agents(table, found.agent, found.rows)

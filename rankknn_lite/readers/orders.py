@@ -23,7 +23,10 @@ def hold_orders(table: Table, columns: list[Column]) -> bool:
     source = table.source
     places = [column.place for column in columns if column.place is not None]
     if len(places) == len(columns) and len(set(places)) < len(places):
-        mend = f"drop one with {source.option('ignore')}"
+        strangers = [column for column in columns if column not in sharing_words(columns)]
+        mend = (
+            f"drop one with {source.ignoring(*strangers) if strangers else source.option('ignore')}"
+        )
         raise table.error(f"two of {listing(columns)} hold one place; {mend}")
     if source.layout or source.scale or not columns:
         return source.layout == "orders"
@@ -90,8 +93,6 @@ def read_orders(table: Table, columns: list[Column]) -> Observations:
     """Read columns that run from best to worst, or one column of whole orders."""
     source = table.source
     source.refuse("scale", "decimal", reading="orders")
-    if source.better == "higher":
-        source.refuse("better", reading="orders, in which the first is the best")
     has_places = all(column.place is not None for column in columns)
     if has_places:
         columns = sorted(columns, key=lambda column: column.place or 0)
@@ -105,6 +106,7 @@ def read_orders(table: Table, columns: list[Column]) -> Observations:
 
     blank = BLANK | set(map(folded, source.missing))
     items = ["" if folded(cell) in blank else cell for cell in cells]
+    items += _only_in_ties(items)
     if ties := _ties(items):
         entries, codes = _untie(codes, ties, len(items))
         rows = rows[entries]
@@ -121,6 +123,13 @@ def read_orders(table: Table, columns: list[Column]) -> Observations:
         columns=columns,
         top_few=has_places and len(columns) > 1,
     )
+
+
+def _only_in_ties(items: list) -> list[str]:
+    """Find the items that never stand alone, such as Dale in ``Ash|Dale``."""
+    names = set(map(as_text, items)) - {""}
+    tied = [{part.strip() for part in name.split("|")} for name in names]
+    return sorted({part for parts in tied if parts & names for part in parts} - names - {""})
 
 
 def _ties(items: list) -> dict[int, list[int]]:

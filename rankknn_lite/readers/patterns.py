@@ -1,5 +1,7 @@
 """What rankings look like in a table of numbers: each row holds 1, 2, 3, ... once."""
 
+from typing import Any
+
 import numpy as np
 
 from rankknn_lite.readers.vocabulary import LONG_CODES
@@ -7,7 +9,9 @@ from rankknn_lite.readers.vocabulary import LONG_CODES
 MOST = 0.8  # people slip, so this share of the rows is enough
 FEWEST_ITEMS = 3  # two ratings are often 1 and 2 by chance
 FEWEST_RANKS = 8  # and so are a few more, in a tiny table
+FEW_ROWS = 4  # in so few, a column of ratings often rises, or is a ranking, by chance
 _WIDEST_SEARCH = 300  # columns; the search is quadratic, and nobody ranks more by hand
+_SEARCHED_ROWS = 40  # enough to find candidates, which all rows then confirm
 _MOST_STRAYS = 12  # columns that are dropped one by one
 
 
@@ -41,7 +45,8 @@ def rankings_among(values: np.ndarray) -> list[int]:
     if not FEWEST_ITEMS <= values.shape[1] <= _WIDEST_SEARCH:
         return []
     ranks = _ranks(values)
-    candidates = [_longest_run(ranks), _without_clashes(ranks)]
+    some = ranks[:: len(ranks) // _SEARCHED_ROWS + 1]
+    candidates = [_longest_run(some), _without_clashes(some)]
     convincing = [columns for columns in candidates if _is_beyond_chance(ranks[:, columns])]
     return max(convincing, key=len, default=[])
 
@@ -49,7 +54,9 @@ def rankings_among(values: np.ndarray) -> list[int]:
 def _is_beyond_chance(ranks: np.ndarray) -> bool:
     lengths = np.count_nonzero(ranks, axis=1)
     long_enough = lengths >= FEWEST_ITEMS
-    is_plenty = long_enough.sum() > max(len(ranks) / 4, 1) and lengths.sum() >= FEWEST_RANKS
+    # In a tiny table every row must show it, and in another a good part of them.
+    needed = max(len(ranks) / 4, min(len(ranks), FEW_ROWS), 2)
+    is_plenty = long_enough.sum() >= needed and lengths.sum() >= FEWEST_RANKS
     return bool(is_plenty) and are_rankings(ranks)
 
 
@@ -85,6 +92,7 @@ def _repeats(row: np.ndarray) -> np.ndarray:
     return times[where] > 1
 
 
-def counts_up(values: np.ndarray) -> bool:
-    """Tell whether whole numbers rise from row to row, as ids do."""
-    return len(values) > 1 and bool((values % 1 == 0).all() and (np.diff(values) > 0).all())
+def counts_up(values: np.ndarray) -> Any:
+    """Tell for each column whether whole numbers rise from row to row, as ids do."""
+    rising = (np.diff(values, axis=0) > 0).all(axis=0)
+    return rising & (values % 1 == 0).all(axis=0) & (len(values) > 1)

@@ -90,8 +90,6 @@ def _ballots(lines: Lines, alternatives: list[int], source: Source) -> tuple[lis
 
 
 def _last_is_best(categories: list[str], source: Source) -> bool:
-    if not categories and source.better == "higher":
-        source.refuse("better", reading="orders, in which the first is the best")
     if categories and source.better is None and re.search(_DOUBTFUL, categories[0], re.I):
         lower = source.option("better", "lower")
         higher = source.option("better", "higher")

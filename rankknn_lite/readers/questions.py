@@ -101,6 +101,7 @@ def _select(table: Table, name: str) -> list[Column]:
         by_name = {c for c in columns if any(map(fits, [*c.names, str(c.item)]))}
         for column in by_name:
             column.singled_out = True
+            column.spelled_out |= "*" not in name
         if found := [c for c in columns if c in by_name or (c.question and fits(c.question))]:
             return found
     if table.called(name) and "*" not in name and set(table.called(name)) <= table.ignored:

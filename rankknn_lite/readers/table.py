@@ -14,7 +14,6 @@ from rankknn_lite.readers.options import InputError, Source
 from rankknn_lite.readers.vocabulary import BLANK, NO_ANSWER
 
 SAMPLE = 200  # rows, or distinct cells, that are enough to tell what a column holds
-_STRAY_WORDS = 2  # a column of numbers may hold this many, such as "don't know"
 
 
 @dataclass(eq=False)
@@ -31,7 +30,8 @@ class Column:
     place: int | None = None  # in an order, if its name is like "2nd choice"
     own: bool = False  # a survey tool added it
     chosen: bool = False  # an option names it or its question, so its text may be shown
-    singled_out: bool = False  # `items` names the column itself
+    singled_out: bool = False  # `items` names the column itself, perhaps by a pattern
+    spelled_out: bool = False  # `items` names it without a pattern
 
     def __str__(self) -> str:
         return self.names[0] or self.names[-1]
@@ -96,11 +96,16 @@ class Column:
         """Whether an answer is a number, or would be."""
         return not np.isnan(self._values).all()
 
+    @property
+    def has_words(self) -> bool:
+        """Whether an answer is no number."""
+        return bool(np.isnan(self._values).any())
+
     @cached_property
     def numeric(self) -> bool:
         """Whether this is a column of numbers, unlike comments of which one is a number."""
         words = np.isnan(self._values).sum()
-        return self.has_numbers and words <= max(len(self._values) - words, _STRAY_WORDS)
+        return self.has_numbers and words <= len(self._values) / 2
 
     def numbers(self, rows: np.ndarray) -> np.ndarray:
         """Return the numbers in some rows, with NaN for any other cell."""
@@ -127,7 +132,7 @@ class Table:
     def called(self, wanted: Any) -> list[Column]:
         """Return the columns that have a name. One without a name goes by its number."""
         for spelled in (as_text, plain):
-            name = spelled(wanted)
+            name = spelled(as_text(wanted))
             if name and (found := [c for c in self.columns if name in map(spelled, c.names)]):
                 return found
         return [c for c in self.columns if not str(c) and str(c.position) == str(wanted)]
@@ -164,8 +169,16 @@ class Table:
     @cached_property
     def filled(self) -> np.ndarray:
         """Which rows are not blank."""
+        return self._filled_in(self.columns)
+
+    @cached_property
+    def answered(self) -> np.ndarray:
+        """Which rows hold more than what a survey tool adds, or a footer under its timestamps."""
+        return self._filled_in(self.named)
+
+    def _filled_in(self, columns: list[Column]) -> np.ndarray:
         filled = np.zeros(len(self.lines), dtype=bool)
-        for column in self.columns:
+        for column in columns:
             filled |= column.filled
             if filled.all():
                 break

@@ -72,10 +72,17 @@ def _label_column(table: Table) -> Column | None:
     raise table.error(f"cannot tell whether the first column names the items; {mend}")
 
 
+def _numbers_rows(table: Table) -> bool:
+    """Tell a first column 1, 2, 3, ... from a first judge's ranks, by its heading."""
+    first = table.columns[0]
+    return first.numeric and (is_id(first) or first.called(*_LABELS))
+
+
 def _agent_columns(table: Table, labels: Column | None) -> list[Column]:
-    """Return the columns after the labels, without text beside numbers."""
-    start = labels.position if labels else 0
-    columns = [c for c in table.columns[start:] if str(c) and c not in table.ignored]
+    """Return the other columns, without a running number, and without text beside numbers."""
+    columns = [c for c in table.columns if str(c) and c is not labels and c not in table.ignored]
+    if labels and labels.position > 1 and table.columns[0] in columns and _numbers_rows(table):
+        del columns[0]
     if any(column.has_numbers for column in columns):
         texts = [column for column in columns if column.answers and not column.has_numbers]
         if texts and not table.source.scale:
@@ -85,5 +92,5 @@ def _agent_columns(table: Table, labels: Column | None) -> list[Column]:
         mend = f"pass {table.source.ignoring(*totals)}"
         raise table.error(f"{listing(totals)} is a summary, and not an agent; {mend}")
     if not columns:
-        raise table.error("has no column of answers after the one that names the items")
+        raise table.error("has no column of answers beside the one that names the items")
     return columns

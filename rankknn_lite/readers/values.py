@@ -12,7 +12,6 @@ from rankknn_lite.readers.cells import (
     folded,
     has_address,
     is_number,
-    is_prose,
     number,
     place_in_words,
 )
@@ -24,7 +23,9 @@ from rankknn_lite.readers.vocabulary import BLANK, NO_ANSWER, SCALE_WORDS
 _SCALE_POINT = re.compile(
     rf"(?:(?:\w*(?:{SCALE_WORDS})\w*|strongly|very|somewhat|slightly|neither|nor|not|at|all)\b ?)+"
 )
-_LONGEST_WORD = 12  # letters in a slip such as "five", which a message may quote
+# What a message may quote: a slip such as "five" or "*", and a grade of a few words.
+_SLIP = re.compile(r"[^\s@]{1,12}")
+_GRADE_WORDS = 5
 
 
 def stack(table: Table, columns: list[Column]) -> tuple[np.ndarray, list[Any]]:
@@ -90,13 +91,18 @@ def _not_a_value(table: Table, columns: list[Column], column: Column, row: int) 
         mend = "write all numbers with the same one"
         return table.error(f"{text!r} {where} has another decimal mark; {mend}", row)
     problem = "is not on the scale" if source.scale else "is not a finite number"
-    is_slip = text.isalnum() and len(text) <= _LONGEST_WORD and _is_mostly_values(table, column)
+    if source.no_header and row == 0:
+        mend = f"leave out {source.option('no_header', True)} if this line is a header"
+        return table.error(f"the text {where} {problem}; {mend}", row)
+    is_slip = bool(_SLIP.fullmatch(text)) and _is_mostly_values(table, column)
     if is_slip or text in public_words(table, columns):
         mend = f"correct it, or pass {source.adding_missing(text)} if it means no answer"
         if source.scale or not is_slip:
             mend += f". If it is a grade, list all from worst to best in {source.option('scale')}"
         return table.error(f"{text!r} {where} {problem}; {mend}", row)
-    mend = f"correct it, or pass {source.ignoring(column)} if the column is no item"
+    mend = f"correct it, or name it in {source.option('missing')} if it means no answer"
+    if len(columns) > 1 and not column.question:
+        mend += f". If the column is no item, pass {source.ignoring(column)}"
     return table.error(f"the text {where} {problem}; {mend}", row)
 
 
@@ -117,7 +123,7 @@ def public_words(table: Table, columns: list[Column]) -> list[str]:
 
     def is_public(word: str) -> bool:
         is_common = people[word] > 1 and (uses[word] > 1 or len(columns) == 1)
-        is_short = not is_prose(word) and not has_address(word)
+        is_short = len(word.split()) <= _GRADE_WORDS and not has_address(word)
         return bool(_SCALE_POINT.fullmatch(word)) or (is_common and is_short)
 
     return [text for word, text in words.items() if is_public(word)]

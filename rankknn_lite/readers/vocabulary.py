@@ -15,7 +15,7 @@ OTHER_PEOPLE = (
 )
 PEOPLE = f"{AGENT}|{OTHER_PEOPLE}"
 NAME = (
-    f"(whatis|whats|(please)?(enter|write|type))?(your)?(({PEOPLE})s?)?"
+    f"(whatis|whats|(please)?(enter|write|type))?(your|ihr|dein|votre|tu|su)?(({PEOPLE})s?)?"
     "(full|first|last|sur|nick|firstandlast)?names?(optional)?"
     "|who|nombre|nome?|naam|navn|namn|nimi|imię|имя|姓名|名前|氏名|이름"
 )
@@ -40,9 +40,10 @@ ORDER = "(ranking|order|preference|ballot)s?"  # a column of a > b > c
 RANKED_LIST = "rank(ing|ed).*|ballots?"  # even a;b;c is an order here, and not ticked boxes
 TIME = "date|time|timestamp"
 COUNT = "counts?|(n|no|num|number)?(of)?(votes|voters|ballots)"
+FREQUENCY = "n|.*freq(uency)?"  # a count too, unless it is among the items
 PAIR = "(top|bottom)item|winner|loser"
 SUMMARY = "(grand)?totals?|sum|average|mean"
-BACKGROUND = "(your)?(age|gender|sex)|year|wave|week|season|weight|duration"
+BACKGROUND = "(your)?(age|gender|sex)|year|wave|week|season|session|duration"
 SCALE_WORDS = "agree|like|satisf|important|neutral|never|often|good|poor|favou?r"
 
 NO_ANSWER = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "–", "—", "."}

@@ -6,12 +6,14 @@ from collections import Counter
 import numpy as np
 
 from rankknn_lite.readers import vocabulary
+from rankknn_lite.readers.agents import is_about_people
 from rankknn_lite.readers.cells import as_text, folded, place_in_words
 from rankknn_lite.readers.observations import Layout, Observations, filled_cells
 from rankknn_lite.readers.options import InputError, listing
 from rankknn_lite.readers.table import Column, Table, sharing_words, word_uses
 from rankknn_lite.readers.values import quoted_words, read_values
 
+_WITH_UNIT = re.compile(r"[\d.,]+ \D+|[$€£] ?[\d.,]+")  # 4 stars, $5
 _A_TABLE = 3  # columns in the same words; two may be yes-or-no questions
 
 
@@ -35,8 +37,9 @@ def read_wide(table: Table, candidates: list[Column]) -> Observations:
 def direction(table: Table, columns: list[Column]) -> bool | None:
     """Tell whether higher values are better, if the options or the answers say."""
     source = table.source
-    if source.scale:
+    if source.scale or _holds_places(table, columns):
         source.refuse("decimal", reading="answers in words")
+    if source.scale:
         if source.better == "lower":
             source.refuse("better", reading="a scale, which runs from worst to best")
         return True
@@ -67,13 +70,21 @@ def _item_columns(table: Table, columns: list[Column]) -> list[Column]:
     if len(items) < 2:
         raise _nothing_found(table, texts)
 
-    left_out = [column for column in columns if column.answers and column not in set(items)]
-    wanted = {folded(part) for name in source.items for part in [name, *name.split(",")]}
+    read = set(items)
+    left_out = [column for column in columns if column.answers and column not in read]
     for column in left_out:
-        if wanted & set(map(folded, column.names)):
+        if column.spelled_out:
             mend = f"leave it out of {source.option('items')}"
             raise table.error(f"{str(column)!r} does not hold answers like the others; {mend}")
-    noted = [c for c in left_out if not c.numeric and (c.question or not table.is_export)]
+        has_units = all(map(_WITH_UNIT.fullmatch, column.answers)) and not source.scale
+        if has_units and (column.question or not table.is_export):
+            mend = f"remove the words, or pass {source.ignoring(column)} if it is no item"
+            raise table.error(f"the numbers under {str(column)!r} have words beside them; {mend}")
+    noted = [
+        c
+        for c in left_out
+        if not c.numeric and (c.question or c.has_numbers or not table.is_export)
+    ]
     if noted:
         source.note(f"left out the text column(s) {listing(noted)}")
     return items
@@ -92,17 +103,30 @@ def _refuse_words(table: Table, worded: list[Column], numeric: int) -> None:
     outnumber = len(worded) > numeric and len(words) > 2
     if not (numeric < 2 or is_table or outnumber or (could_be_orders and len(worded) >= _A_TABLE)):
         return
-    mend = f"list {quoted_words(table, worded)} from worst to best in {source.option('scale')}"
+    turned = source.option("transpose", True)
+    are_orders = len(table.sample) >= _A_TABLE and all(column.variety == 1 for column in worded)
+    if are_orders and _counts_places((table.named or worded)[0]):
+        raise table.error(f"each column seems to be one agent's order; pass {turned}")
+    readings = []
     if could_be_orders:
-        orders = source.option("layout", "orders")
-        mend = f"pass {orders} if they are items, best first. If they are grades, {mend}"
-    elif not are_grades and all(column.variety == 1 for column in worded):
-        turned = source.option("transpose", True)
-        mend = f"pass {turned} if each column is one agent's order. If they are grades, {mend}"
+        readings.append(
+            f"each row lists items, best first, pass {source.option('layout', 'orders')}"
+        )
+    if are_orders and not are_grades:
+        readings.append(f"each column lists one agent's items, pass {turned}")
+    mend = f"list {quoted_words(table, worded)} from worst to best in {source.option('scale')}"
+    if readings:
+        mend = f"if {'. If '.join(readings)}. If the words are grades, {mend}"
     if numeric > 1:
         mend += f". If other columns are the items, name them in {source.option('items')}"
     names = listing([column.item for column in worded], shown=3)
     raise table.error(f"the answers under {names} are words; {mend}")
+
+
+def _counts_places(column: Column) -> bool:
+    """Tell whether a column holds 1st, 2nd, ..., or is headed as places."""
+    in_words = all(place_in_words(answer) > 0 for answer in column.answers)
+    return in_words or column.called(vocabulary.BETTER["lower"], "place|choice")
 
 
 def _never_repeat(table: Table, columns: list[Column]) -> bool:
@@ -121,6 +145,8 @@ def _nothing_found(table: Table, texts: list[Column]) -> InputError:
     if lists:
         option = source.option("items", str(lists[0]) if len(lists) == 1 else None)
         return table.error(f"{problem}; if {listing(lists)} lists items best first, pass {option}")
+    if sum(not is_about_people(column) for column in texts) < 2:
+        return table.error(f"{problem}; write the answers in one of these ways")
     orders = source.option("layout", "orders")
     return table.error(f"{problem}; if each row lists items best first, pass {orders}")
 
