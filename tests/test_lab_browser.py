@@ -4,7 +4,6 @@ Screenshots go to output/screenshots, and `pytest -s` prints the slowest cell's 
 """
 
 import runpy
-import shutil
 from datetime import datetime
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,13 +11,15 @@ from itertools import pairwise
 from threading import Thread
 from urllib.parse import urljoin
 
+import browsing
 import nbformat
 import pytest
 from lab_notebooks import ROOT, SOLUTIONS, cell, edited, handout
 
 pytestmark = pytest.mark.browser
+browser = browsing.browser
 LITE = runpy.run_path(str(ROOT / "docs/website/lite.py"))
-SHOTS = ROOT / "output/screenshots"
+SHOTS = browsing.SHOTS
 PATIENCE = 240_000  # milliseconds; only a fault takes this long
 CELLS = [each.id for each in handout().cells]
 
@@ -46,13 +47,14 @@ def address(site):
 
 
 @pytest.fixture
-def page(address):
-    """A page with scrollbars. A script error, a missing file or a request to elsewhere fails."""
-    from playwright.sync_api import sync_playwright
+def requested():
+    return []
 
-    found = [shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome")]
+
+@pytest.fixture
+def page(browser, address, requested):
+    """A page that fails its test if it or its workers err, miss a file or ask another server."""
     server = urljoin(address, "/")
-    requested = []
     faults = []
 
     def ours(url):
@@ -62,22 +64,13 @@ def page(address):
         if reply.status >= 400 and reply.url != f"{server}favicon.ico":  # the browser's own idea
             faults.append(reply.url)
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=next(filter(None, found), None),
-            args=["--disable-background-networking", "--disable-component-update"],
-            ignore_default_args=["--hide-scrollbars"],
-        )
-        context = browser.new_context(viewport={"width": 1280, "height": 900})
+    with browser.new_context(viewport=browsing.DESKTOP) as context:
         context.set_default_timeout(PATIENCE)
         context.route(lambda url: not ours(url), lambda route: route.abort())
         context.on("request", lambda request: requested.append(request.url))
         context.on("response", note_if_missing)
         context.on("weberror", lambda error: faults.append(error.error.stack))
-        student = context.new_page()
-        student.requested = requested
-        yield student
-        browser.close()
+        yield context.new_page()
     assert [url for url in requested if not ours(url)] == []
     assert faults == []
 
@@ -118,7 +111,7 @@ def slowest_cell(notebook):
     return max(later - earlier for earlier, later in pairwise(ends)).total_seconds()
 
 
-def test_a_student_fails_passes_sees_the_drift_reloads_and_downloads(page, address):
+def test_a_student_fails_passes_sees_the_drift_reloads_and_downloads(page, address, requested):
     page.goto(address + LITE["LAB_PAGE"])
     shown(page, "check-vote").wait_for(state="attached")
     page.get_by_text("Python (Pyodide)").wait_for()
@@ -129,7 +122,7 @@ def test_a_student_fails_passes_sees_the_drift_reloads_and_downloads(page, addre
     assert shown(page, "checks").locator(".cm-content").is_hidden()
     photograph(page, shown(page, "checks"), "start")
     # Python runs in a worker, whose requests must be among those that we watch.
-    assert any("/numpy-" in url for url in page.requested)
+    assert any("/numpy-" in url for url in requested)
 
     answer_and_check(page, "noisy-ranks", cell(handout(), "noisy-ranks").source, "still a stub")
     answer_and_check(page, "noisy-ranks", SOLUTIONS["noisy-ranks"], "Passed")
