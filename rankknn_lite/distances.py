@@ -1,17 +1,19 @@
 """Distance matrices between all agents."""
 
-from collections.abc import Callable
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from rankknn_lite import _kernels
-from rankknn_lite._support import blocks
+from rankknn_lite._support.blocks import blocks
 from rankknn_lite._support.checks import fits_in_memory
+from rankknn_lite._support.progress import progress
 from rankknn_lite.rankings import Rankings, require_rankings
 
 _IN_BLOCKS = "fit(rankings, method=...).neighbors(k) works in blocks, and anchors=512 makes it fast"
+_KENDALL_BYTES = 12  # per pair: its distance and its overlap
+_ANCHOR_BYTES = 17  # per pair: its distance, a feature with its weight, and a flag
+_NUMBERS_PER_PAIR = 8  # keeps the lists of pairs small beside the matrix
 
 
 def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +52,8 @@ def kendall_distances(rankings: Rankings) -> np.ndarray:
     """
     require_rankings(rankings)
     n = len(rankings)
-    fits_in_memory(f"Kendall distances of {n:,} x {n:,} agents", 12 * n * n, _IN_BLOCKS)
+    size = _KENDALL_BYTES * n * n
+    fits_in_memory(f"Kendall distances of {n:,} x {n:,} agents", size, remedy=_IN_BLOCKS)
     distances, _ = kendall_block(rankings, rankings)
     np.fill_diagonal(distances, 0)
     return distances
@@ -76,32 +79,28 @@ def anchor_distances(features: Any) -> np.ndarray:
     if features.ndim != 2 or len(features) != features.shape[1] or features.dtype.kind not in "iuf":
         raise ValueError(f"features must be a square matrix of numbers, got shape {features.shape}")
     n = len(features)
-    fits_in_memory(f"anchor distances of {n:,} x {n:,} agents", 17 * n * n, _IN_BLOCKS)
+    size = _ANCHOR_BYTES * n * n
+    fits_in_memory(f"anchor distances of {n:,} x {n:,} agents", size, remedy=_IN_BLOCKS)
     if np.isinf(features).any():
         raise ValueError("features must be finite, or NaN where undefined")
-    everyone = mutual_profiles(n, lambda rows, columns: (features[rows, columns], np.ones(1)))
-    # The diagonal never counts, so whatever it holds, it need not make the weights differ.
-    np.fill_diagonal(everyone.values, 0)
-    np.fill_diagonal(everyone.weights, 1)
-    distances = _kernels.anchor.anchor_block(everyone, everyone)
-    np.fill_diagonal(distances, 0)
+
+    anchor = _kernels.anchor
+    everyone = _equally_weighted(features)
+    distances = np.zeros((n, n))
+    for span in progress(blocks(n, _NUMBERS_PER_PAIR * n), "anchor distances"):
+        later = np.arange(n) > np.arange(n)[span, None]
+        for rows, columns, found in anchor.anchor_pairs(everyone.part(span), everyone, later):
+            distances[span.start + rows, columns] = found
+            distances[columns, span.start + rows] = found
     return distances
 
 
-def mutual_profiles(
-    n: int, features: Callable[[slice, slice], tuple], symmetric: bool = False
-) -> "_kernels.anchor.Profiles":
-    """Gather the profiles of `n` agents who are all each other's anchors.
-
-    `features` returns a block of the matrix F, and its weights. If F is `symmetric`, it is asked
-    for one triangle of blocks only.
-    """
-    profiles = _kernels.anchor.Profiles.blank(np.arange(n), n)
-    # Small blocks reuse the same memory, where large ones would spend their time in page faults.
-    parts = blocks.spans(n, (blocks.BLOCK_CELLS / 8) ** 0.5 if symmetric else n)
-    for rows, columns in combinations_with_replacement(parts, 2):
-        values, weights = features(rows, columns)
-        profiles.put(rows.start, columns.start, values, weights)
-        if rows != columns:
-            profiles.put(columns.start, rows.start, values.T, weights.T)
+def _equally_weighted(features: np.ndarray) -> "_kernels.anchor.Profiles":
+    """Return the profiles of agents who are all each other's anchors."""
+    n = len(features)
+    features = features.astype(np.float32)
+    np.fill_diagonal(features, 0)  # it never counts, so it need not make the weights differ
+    profiles = _kernels.anchor.Profiles.blank(np.arange(n), n, alike=not np.isnan(features).any())
+    overlap = np.broadcast_to(0, features.shape)
+    profiles.put(top=0, left=0, features=features, overlap=overlap, trust=np.ones(1, np.float32))
     return profiles

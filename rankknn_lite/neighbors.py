@@ -4,25 +4,33 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from itertools import combinations_with_replacement
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
-from scipy.spatial.distance import cdist
 
 from rankknn_lite import _kernels
-from rankknn_lite._support.blocks import blocks, spans
+from rankknn_lite._support.blocks import blocks, cached_blocks, spans
 from rankknn_lite._support.checks import fits_in_memory
 from rankknn_lite._support.progress import progress
 from rankknn_lite._support.threads import threaded
-from rankknn_lite.distances import kendall_block, mutual_profiles
+from rankknn_lite.distances import kendall_block
 from rankknn_lite.methods import name_of
 from rankknn_lite.rankings import Rankings
 
+if TYPE_CHECKING:
+    from rankknn_lite._kernels.anchor import Profiles
+
 HALF_TRUST = 25  # the overlap at which a distance gets half its full weight
-_CACHED_CELLS = 250_000  # a table of this size stays in the processor's cache
-_KEPT_FEATURES = 80_000_000  # 640 MB with their weights; more are computed anew for each block
+_BYTES_PER_NEIGHBOR = 100  # in the table that users get, with its labels
+_COSINE_DECIMALS = 9  # above the rounding errors, which would part equal distances
+_DENSE_SHARE = 0.08  # with more of the cells filled, a dense product is faster than a sparse one
+
+_KEPT_FEATURES = 80_000_000  # 640 MB with their weights; more are computed anew when needed
+_HELD_BLOCKS = 2.5  # in that case, the size of a group's features, which takes nearly as much
+_STREAMED = 2  # and the others' pass by in blocks that are this many times smaller than usual
+_BLOCK_SIDE = 1440  # small blocks reuse memory, where large ones spend their time in page faults
 
 
 class Query(NamedTuple):
@@ -58,12 +66,15 @@ class KendallMetric:
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
         distance, overlap = self.kendall(query.rankings, self.rankings)
+        weights = trust(np.arange(len(self.rankings.items) + 1))
 
         def pull(rows: slice) -> None:
-            distance[rows] = 0.5 + (distance[rows] - 0.5) * trust(overlap[rows])
+            distance[rows] -= 0.5
+            distance[rows] *= weights.take(overlap[rows])
+            distance[rows] += 0.5
 
         if self.shrink:
-            threaded(pull, spans(len(distance), _CACHED_CELLS / len(self.rankings)))
+            threaded(pull, cached_blocks(*distance.shape))
         return distance
 
 
@@ -80,52 +91,94 @@ class AnchorMetric:
         self.rankings = rankings
         self.shrink = shrink
         self.kendall = kendall
-        anchor_rows = np.arange(len(rankings)) if anchors is None else anchors
-        n, count = len(rankings), len(anchor_rows)
-        self.anchors = rankings if count == n else rankings.take(anchor_rows)
-        self.column_of = np.full(n + 1, -1)  # the extra place answers for a newcomer's row, -1
-        self.column_of[anchor_rows] = np.arange(count)
+        n = len(rankings)
+        anchor_rows = np.arange(n) if anchors is None else anchors
+        self.anchors = rankings if len(anchor_rows) == n else rankings.take(anchor_rows)
+        self._column_of = np.full(n + 1, -1)  # the extra place answers for a newcomer's row, -1
+        self._column_of[anchor_rows] = np.arange(len(anchor_rows))
+        self._everyone = Query(rankings, np.arange(n))
+        self._keeps = n * len(self.anchors) <= _KEPT_FEATURES
 
     def __call__(self, query: Query) -> np.ndarray:
-        """Return the distances."""
-        n, count = len(self.rankings), len(self.anchors)
-        kept, fitted = n * count <= _KEPT_FEATURES, (query.rows >= 0).all()
-        if kept and fitted and 2 * len(query.rows) > n:  # one triangle of all is then less work
-            distances = _kernels.anchor.anchor_block(self._kept, self._kept)[query.rows]
-        elif kept:
-            mine = self._kept.part(query.rows) if fitted else self._profiles(query)
-            distances = _kernels.anchor.anchor_block(mine, self._kept)
-        else:
-            mine, everyone = self._profiles(query), Query(self.rankings, np.arange(n))
-            distances = np.empty((len(query.rows), n))
-            for span in progress(blocks(n, count), "anchor distances"):
-                theirs = self._profiles(everyone.part(span))
-                distances[:, span] = _kernels.anchor.anchor_block(mine, theirs)
-        # Six decimals are what single precision supports; beyond them, equal would not tie.
-        return distances.round(6, out=distances)
+        """Return the distances; NaN from an agent to itself."""
+        n = len(self.rankings)
+        rows, distances = self.search(query, k=n)
+        table = np.full((len(query.rows), n + 1), np.nan)  # the extra column takes the rows -1
+        np.put_along_axis(table, rows, distances, axis=1)
+        return table[:, :n]
+
+    def search(self, query: Query, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Do as `nearest`, without computing the distances that cannot be among the `k` least."""
+        n = len(self.rankings)
+        if 2 * len(query.rows) > n and (query.rows >= 0).all():  # one triangle is then less work
+            rows, distances = self._search(self._everyone, k, mutual=True)
+            return rows[query.rows], distances[query.rows]
+        return self._search(query, k, mutual=False)
+
+    def _search(self, query: Query, k: int, mutual: bool) -> tuple[np.ndarray, np.ndarray]:
+        n = len(self.rankings)
+        lists = _kernels.shortlists.Shortlists(query.rows, k)
+        if self._keeps:
+            groups = blocks(len(query.rows), n)
+        else:  # each group computes the others' features anew, so groups should be large
+            groups = blocks(len(query.rows), len(self.anchors) / _HELD_BLOCKS)
+
+        def search_for(group: slice) -> None:
+            mine = self._fitted(group) if mutual else self._asked(query.part(group))
+            search = _kernels.search.Search(lists, group, mine, n)
+            if mutual:  # the earlier groups have already met this one
+                search.among(mine, group, mutual=True)
+            first = group.stop if mutual else 0
+            width = len(mine) if self._keeps else _STREAMED * max(len(mine), len(self.anchors))
+            for span in progress(blocks(n - first, width), "anchor distances"):
+                others = slice(first + span.start, first + span.stop)
+                search.among(self._fitted(others), others, mutual)
+
+        for group in progress(groups, "finding neighbours"):
+            search_for(group)
+        return lists.finish()
+
+    def _fitted(self, rows: slice) -> "Profiles":
+        return self._kept.part(rows) if self._keeps else self._profiles(self._everyone.part(rows))
+
+    def _asked(self, query: Query) -> "Profiles":
+        if self._keeps and (query.rows >= 0).all():
+            return self._kept.part(query.rows)
+        return self._profiles(query)
 
     @cached_property
-    def _kept(self) -> "_kernels.anchor.Profiles":
-        everyone = Query(self.rankings, np.arange(len(self.rankings)))
+    def _kept(self) -> "Profiles":
         if self.anchors is not self.rankings:
-            return self._profiles(everyone)
-
-        def features(rows: slice, columns: slice) -> tuple[np.ndarray, np.ndarray]:
-            agents = everyone.part(rows).rankings
-            anchors = agents if rows == columns else everyone.part(columns).rankings
-            return self._features(agents, anchors)
-
-        return mutual_profiles(len(self.rankings), features, symmetric=True)
-
-    def _profiles(self, query: Query) -> "_kernels.anchor.Profiles":
-        profiles = _kernels.anchor.Profiles.blank(self.column_of[query.rows], len(self.anchors))
-        for span in blocks(len(query.rows), len(self.anchors)):
-            profiles.put(span.start, 0, *self._features(query.part(span).rankings, self.anchors))
+            return self._profiles(self._everyone)
+        # F is symmetric, so one triangle of blocks is enough.
+        profiles = self._blank(self._everyone)
+        parts = spans(len(self.rankings), _BLOCK_SIDE)
+        for rows, columns in combinations_with_replacement(parts, 2):
+            agents = self._everyone.part(rows).rankings
+            anchors = agents if rows == columns else self._everyone.part(columns).rankings
+            features, overlap = self.kendall(agents, anchors)
+            profiles.put(rows.start, columns.start, features, overlap, self._weights)
+            if rows != columns:
+                profiles.put(columns.start, rows.start, features.T, overlap.T, self._weights)
         return profiles
 
-    def _features(self, agents: Rankings, anchors: Rankings) -> tuple[np.ndarray, np.ndarray]:
-        features, overlap = self.kendall(agents, anchors)
-        return features, trust(overlap.astype(np.float32)) if self.shrink else np.ones(1)
+    def _profiles(self, query: Query) -> "Profiles":
+        profiles = self._blank(query)
+        for span in blocks(len(query.rows), _STREAMED * len(self.anchors)):
+            features, overlap = self.kendall(query.part(span).rankings, self.anchors)
+            profiles.put(span.start, 0, features, overlap, self._weights)
+        return profiles
+
+    def _blank(self, query: Query) -> "Profiles":
+        complete = (query.rankings.lengths == len(self.rankings.items)).all()
+        own = self._column_of[query.rows]
+        return _kernels.anchor.Profiles.blank(own, len(self.anchors), alike=bool(complete))
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """The weight of an anchor that shares 0, 1, 2, ... items with an agent."""
+        overlaps = np.arange(len(self.rankings.items) + 1, dtype=np.float32)
+        return trust(overlaps) if self.shrink else np.ones_like(overlaps)
 
 
 @dataclass
@@ -138,27 +191,51 @@ class CosineMetric:
     def __call__(self, query: Query) -> np.ndarray:
         """Return the distances."""
         mine = self._fitted if query.rankings is self.rankings else self._vectors(query.rankings)
-        cosine, overlap = (a @ b.T for a, b in zip(mine, self._fitted, strict=True))
-        if isinstance(cosine, csr_array):
-            cosine, overlap = cosine.toarray(), overlap.toarray()
-        distance = 1 - (cosine * trust(overlap.astype(float)) if self.shrink else cosine)
-        flat = (query.rankings.depths < 2)[:, None] | (self.rankings.depths < 2)
-        distance[flat | (overlap < 2)] = np.nan
-        return distance.round(9) + 0.0
+        distance = _dot_products(mine.units, self._fitted.units)
+        overlap = _dot_products(mine.ones, self._fitted.ones)
+        # The weight for 0, 1, 2, ... shared items. NaN makes a distance undefined.
+        overlaps = np.arange(len(self.rankings.items) + 1)
+        weights = np.where(overlaps < 2, np.nan, trust(overlaps) if self.shrink else 1)
+
+        def from_cosine(rows: slice) -> None:
+            part = distance[rows]
+            part *= weights.take(overlap[rows].astype(np.intp))
+            np.subtract(1, part, out=part)
+            part.round(_COSINE_DECIMALS, out=part)
+            part += 0.0  # turns -0.0 into 0.0
+
+        threaded(from_cosine, cached_blocks(*distance.shape))
+        distance[query.rankings.depths < 2] = np.nan  # equal ratings have no direction
+        distance[:, self.rankings.depths < 2] = np.nan
+        return distance
 
     @cached_property
-    def _fitted(self) -> list:
+    def _fitted(self) -> "_Vectors":
         return self._vectors(self.rankings)
 
-    def _vectors(self, rankings: Rankings) -> list:
-        """Return each agent's unit vector of centred values, and its vector of ones."""
+    def _vectors(self, rankings: Rankings) -> "_Vectors":
         rows = rankings.rows
         values = rankings.standings if rankings.ratings is None else rankings.ratings
         values = values - np.bincount(rows, values)[rows] / rankings.lengths[rows]
-        values /= np.maximum(np.sqrt(np.bincount(rows, values**2)), 1e-300)[rows]
-        tables = [rankings.sparse(data) for data in (values, np.ones(rankings.size, np.float32))]
-        dense = self.rankings.size > 0.08 * np.prod(self.rankings.shape)
-        return [table.toarray() for table in tables] if dense else tables
+        norms = np.sqrt(np.bincount(rows, values**2))
+        values /= np.where(norms > 0, norms, 1)[rows]
+        units = rankings.sparse(values)
+        ones = rankings.sparse(np.ones(rankings.size, np.float32))
+        if self.rankings.size > _DENSE_SHARE * np.prod(self.rankings.shape):
+            return _Vectors(units.toarray(), ones.toarray())
+        return _Vectors(units, ones)
+
+
+class _Vectors(NamedTuple):
+    """Each agent's unit vector of centred values, and its ones for the items that it ranked."""
+
+    units: Any
+    ones: Any
+
+
+def _dot_products(a: Any, b: Any) -> np.ndarray:
+    products = a @ b.T
+    return products if isinstance(products, np.ndarray) else products.toarray()
 
 
 class OracleMetric:
@@ -171,6 +248,8 @@ class OracleMetric:
         """Return the distances."""
         if (query.rows < 0).any():
             raise ValueError("the oracle does not know a newcomer's position; fit another method")
+        from scipy.spatial.distance import cdist  # slow to import, and only needed here
+
         return cdist(self.positions[query.rows], self.positions)
 
 
@@ -178,14 +257,16 @@ class FunctionMetric:
     """The distances that a user's function gives for all agents at once."""
 
     def __init__(self, rankings: Rankings, function: Callable) -> None:
-        self.name, n = name_of(function), len(rankings)
+        n = len(rankings)
+        self.name = name_of(function)
         self.distances = np.asarray(function(rankings))
         if self.distances.shape != (n, n) or self.distances.dtype.kind not in "biuf":
             raise ValueError(
                 f"{self.name} must return numbers of shape ({n}, {n}), a distance for each pair of "
                 f"agents, got {self.distances.dtype} of shape {self.distances.shape}"
             )
-        if (np.isfinite(self.distances).sum(axis=1) < 2).mean() > 0.5:
+        alone = np.isfinite(self.distances).sum(axis=1) < 2  # one may be the agent's own
+        if 2 * alone.sum() > n:
             warnings.warn(
                 f"{self.name} leaves most agents without any distance, and so without neighbours. "
                 "Does it allow for unranked items (NaN), such as those held out for a test?",
@@ -213,27 +294,16 @@ def nearest(metric: Metric, query: Query, n: int, k: int) -> tuple[np.ndarray, n
     rows, distances : numpy.ndarray
         Shape (agents, k), nearest first; -1 and NaN once an agent runs out of neighbours.
     """
-    count, k = len(query.rows), min(k, n)
-    what = f"{k:,} neighbours for each of {count:,} agents"
-    fits_in_memory(what, 100 * count * k, "lower k, or ask for some agents at a time with agents=")
-    rows, distances = np.full((count, k), -1), np.full((count, k), np.nan)
-
-    def fill(span: slice) -> None:
-        block = metric(query.part(span))
-
-        def pick(part: slice) -> None:
-            costs = np.where(np.isnan(block[part]), np.inf, block[part])
-            own = query.rows[span][part]
-            costs[own >= 0, own[own >= 0]] = np.inf
-            limits = np.minimum(np.partition(costs, k - 1)[:, k - 1], np.finfo(float).max)
-            for row, distance in enumerate(costs):
-                agent = span.start + part.start + row
-                close = np.flatnonzero(distance <= limits[row])
-                close = close[np.argsort(distance[close], kind="stable")[:k]]
-                rows[agent, : len(close)], distances[agent, : len(close)] = close, distance[close]
-
-        threaded(pick, spans(len(block), _CACHED_CELLS / n))
-
+    count = len(query.rows)
+    k = min(k, n)
+    fits_in_memory(
+        f"{k:,} neighbours for each of {count:,} agents",
+        size=_BYTES_PER_NEIGHBOR * count * k,
+        remedy="lower k, or ask for some agents at a time with agents=",
+    )
+    if isinstance(metric, AnchorMetric):
+        return metric.search(query, k)
+    lists = _kernels.shortlists.Shortlists(query.rows, k)
     for span in progress(blocks(count, n), "finding neighbours"):
-        fill(span)
-    return rows, distances
+        lists.offer_all(span.start, metric(query.part(span)))
+    return lists.finish()

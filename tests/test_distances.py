@@ -112,8 +112,10 @@ def test_tied_agents_against_complete_strict_ones(m, monkeypatch):
     np.testing.assert_allclose(distances, cdist(tied, strict, scipy_distance), atol=1e-12)
 
 
+@pytest.mark.parametrize("small", [0, np.inf], ids=["network", "table"])
 @given(table=oracles.tables, k=st.sampled_from([0, 1, 3, 40]), seed=st.integers(0, 9))
-def test_chosen_pairs_are_naive(table, k, seed):
+def test_chosen_pairs_are_naive(small, table, k, seed, monkeypatch):
+    monkeypatch.setattr(kendall, "_SMALL_TABLE", small)
     rankings, n = rk.Rankings.from_scores(table), len(table)
     partners = np.random.default_rng(seed).integers(-1, n, (n, k))
     distances, overlaps = kendall.kendall_pairs(rankings, rankings, partners)
@@ -122,6 +124,12 @@ def test_chosen_pairs_are_naive(table, k, seed):
     expected = np.where(partners >= 0, oracles.kendall_matrix(twice)[cells], np.nan)
     np.testing.assert_allclose(distances, expected, atol=1e-12)
     np.testing.assert_array_equal(overlaps, (partners >= 0) * oracles.overlaps(twice)[cells])
+
+
+def test_nobody_has_no_pairs():
+    nobody = rk.Rankings.from_scores([[1, 2]]).take(slice(0))
+    distances, overlaps = kendall.kendall_pairs(nobody, nobody, np.empty((0, 1), int))
+    assert distances.shape == overlaps.shape == (0, 1)
 
 
 @given(oracles.tables)

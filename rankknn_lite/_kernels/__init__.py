@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 if TYPE_CHECKING:
-    from rankknn_lite._kernels import anchor, kendall, likelihood, tally, votes
+    from rankknn_lite._kernels import anchor, kendall, likelihood, search, shortlists, tally, votes
 
-__all__ = ["anchor", "kendall", "likelihood", "tally", "votes"]
+__all__ = ["anchor", "kendall", "likelihood", "search", "shortlists", "tally", "votes"]
 __getattr__ = lazy_loader.attach(__name__, submodules=__all__)[0]

@@ -3,62 +3,119 @@
 For rows f = (0.2, 0.5) and g = (0.3, 0.1) with weights v = (1, 1) and w = (1, 0), it is
 Σ v·w·|f - g| / Σ v·w = 0.1 / 1. A weight of zero stands for an undefined feature.
 
-The loop compares two rows with two, in float32: every loaded number is used twice, and the sums
-still fit in sixteen vector registers. On complete rankings all agents have the same weights. The
-loop is then compiled for a single row of them, which spares it two steps in five.
+The loop compares one row with four, in single precision, so that the sums fit in sixteen vector
+registers. It takes any set of pairs, and a pair's distance does not depend on the others. On
+complete rankings all agents have the same weights, and the loop is compiled for one row of them.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rankknn_lite._kernels.runtime import aligned, inline, kernel, unsigned, vector_kernel
-from rankknn_lite._support.blocks import spans
+from rankknn_lite._kernels.runtime import aligned, inline, kernel, single, unsigned, vector_kernel
+from rankknn_lite._support.blocks import cached_blocks, spans
 from rankknn_lite._support.threads import threaded
 
+_VECTOR = 16  # singles in the widest vector; rows of whole vectors spare the loop ragged ends
 _CHUNK = 512  # anchors per pass, so that the rows of a tile stay in the cache
-_TILE = 128  # agents per side of a task
+_PARTNERS = 4  # how many rows the loop compares with one
+_TILE_ROWS = 48  # their chunks fit in the second cache
+_TALL_TILE_ROWS = 384  # where few pairs are wanted, so that a partner is fetched for several
+_FEW = 0.25  # of the pairs
+_TILE_COLUMNS = 768  # enough that a row has several partners, even if few pairs are wanted
 _NO_WEIGHT = 1e-4  # above rounding error, and below the weight of any real anchor
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """Agents' features, their weights, and each agent's own column (-1 if it is no anchor)."""
+    """Agents' features, their weights, and each agent's own column (-1 if it is no anchor).
+
+    If they are `alike`, all have the same weights.
+    """
 
     values: np.ndarray
     weights: np.ndarray
     own: np.ndarray
+    alike: bool
 
     @classmethod
-    def blank(cls, own: np.ndarray, anchors: int) -> "Profiles":
+    def blank(cls, own: np.ndarray, anchors: int, alike: bool) -> "Profiles":
         """Make room for the agents with the given `own` columns."""
-        # Rows that fill whole vectors spare the loop its ragged ends.
-        values, weights = aligned((2, len(own), -(-anchors // 16) * 16), np.float32)
-        return cls(values, weights, own.astype(np.int64))
+        values, weights = aligned((2, len(own), anchors + -anchors % _VECTOR), single)
+        return cls(values, weights, own.astype(np.int64), alike)
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+    @property
+    def anchors(self) -> int:
+        """How many columns there are, with the weightless ones that fill the last vector."""
+        return self.values.shape[1]
 
     def part(self, rows: Any) -> "Profiles":
         """Return some of the agents."""
-        return Profiles(self.values[rows], self.weights[rows], self.own[rows])
+        return Profiles(self.values[rows], self.weights[rows], self.own[rows], self.alike)
 
-    @cached_property
-    def alike(self) -> bool:
-        """Whether all agents have the same weights. Ask only after the last `put`."""
-        return all((row == self.weights[0]).all() for row in self.weights)
-
-    def put(self, top: int, left: int, features: np.ndarray, weights: Any = 1) -> None:
-        """Store a block of features and their `weights`; a NaN feature gets the weight 0."""
-        weights = np.broadcast_to(weights, features.shape)
+    def put(self, top: int, left: int, features: Any, overlap: Any, trust: np.ndarray) -> None:
+        """Store a block of features. Their weights are ``trust[overlap]``, and 0 for NaN."""
 
         def store(rows: slice) -> None:
-            block = features[rows]
-            cells = slice(top + rows.start, top + rows.stop), slice(left, left + block.shape[1])
-            defined = block == block
-            self.values[cells] = np.where(defined, block, 0)
-            self.weights[cells] = defined * weights[rows]
+            block = np.ascontiguousarray(features[rows], single)
+            shared = np.array(overlap[rows], np.int32, order="C")
+            _put(block, shared, trust, (top + rows.start, left), (self.values, self.weights))
 
-        threaded(store, spans(len(features), 250_000 / max(features.shape[1], 1)))
+        threaded(store, cached_blocks(*features.shape))
+
+
+@kernel
+def _put(features: Any, overlap: Any, trust: np.ndarray, corner: tuple, profiles: tuple) -> None:
+    top, left = corner
+    for i in range(len(features)):
+        values = profiles[0][top + i][left:]
+        weights = profiles[1][top + i][left:]
+        for j in range(features.shape[1]):
+            defined = not np.isnan(features[i, j])
+            values[j] = features[i, j] if defined else single(0)
+            weights[j] = trust[unsigned(overlap[i, j])] * single(defined)
+
+
+class Pairs(NamedTuple):
+    """Some cells of a table of distances."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    distances: np.ndarray
+
+
+def anchor_pairs(a: Profiles, b: Profiles, wanted: np.ndarray) -> list[Pairs]:
+    """Return the `wanted` anchor distances from `a` to `b`, tile by tile; NaN without an anchor."""
+
+    def arrays(profiles: Profiles) -> tuple:
+        weights = profiles.weights[0] if a.alike and b.alike else profiles.weights
+        return profiles.values, weights, profiles.own
+
+    def compare(tile: tuple[slice, slice]) -> Pairs:
+        mask = wanted[tile]
+        rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+        # A row's pairs go in fours. Fours with the same partners follow each other, for the cache.
+        counts = np.bincount(rows)
+        places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+        heads = np.flatnonzero(places % _PARTNERS == 0)
+        heads = heads[np.argsort(columns[heads].astype(np.int16), stable=True)]
+        rows += tile[0].start
+        columns += tile[1].start
+        distances = _distances(arrays(a), arrays(b), rows, columns, heads)
+        return Pairs(rows.astype(np.int32), columns.astype(np.int32), distances)
+
+    height = _TALL_TILE_ROWS if np.count_nonzero(wanted) < _FEW * wanted.size else _TILE_ROWS
+    tiles = [
+        (rows, columns)
+        for rows in spans(len(a), height)
+        for columns in spans(len(b), _TILE_COLUMNS)
+        if wanted[rows, columns].any()
+    ]
+    return threaded(compare, tiles, "anchor distances")
 
 
 @inline
@@ -72,81 +129,55 @@ def _add(sums: tuple, f: float, v: float, g: float, w: float) -> tuple:
     return sums[0] + weight * abs(f - g), sums[1] + weight
 
 
-@inline
-def _add_two(sums: tuple, f: tuple, v: tuple, g: float, w: float) -> tuple:
-    return _add(sums[0], f[0], v[0], g, w), _add(sums[1], f[1], v[1], g, w)
-
-
 @vector_kernel
-def _sums(a: np.ndarray, a_weights: np.ndarray, b: np.ndarray, b_weights: np.ndarray) -> np.ndarray:
-    # A row past the edge repeats the last one, and its sums are never read.
-    sums = np.zeros((2, len(a) + 1, len(b) + 1))
-    zero, anchors = (np.float32(0), np.float32(0)), a.shape[1]
-    for start in range(0, anchors, _CHUNK):
-        for i in range(0, len(a), 2):
-            i1 = min(i + 1, len(a) - 1)
-            for j in range(0, len(b), 2):
-                j1 = min(j + 1, len(b) - 1)
-                left = right = (zero, zero)
-                for t in range(unsigned(start), unsigned(min(start + _CHUNK, anchors))):
-                    f = a[i, t], a[i1, t]
-                    v = _weight(a_weights, i, t), _weight(a_weights, i1, t)
-                    left = _add_two(left, f, v, b[j, t], _weight(b_weights, j, t))
-                    right = _add_two(right, f, v, b[j1, t], _weight(b_weights, j1, t))
-                for row in range(2):
-                    for which in range(2):
-                        sums[which, i + row, j] += left[row][which]
-                        sums[which, i + row, j + 1] += right[row][which]
+def _sums(first: tuple, second: tuple, rows: Any, columns: Any, heads: Any) -> np.ndarray:
+    """Return Σ v·w·|f - g| and Σ v·w for each pair, in fours that begin at the pairs `heads`."""
+    a, a_weights, _ = first
+    b, b_weights, _ = second
+    sums = np.zeros((len(rows), 2))
+    for start in range(0, a.shape[1], _CHUNK):
+        stop = min(start + _CHUNK, a.shape[1])
+        for head in heads:
+            i = rows[head]
+            last = min(head + _PARTNERS, len(rows)) - 1
+            while rows[last] != i:  # a short four repeats its last partner
+                last -= 1
+            j0 = columns[head]
+            j1 = columns[min(head + 1, last)]
+            j2 = columns[min(head + 2, last)]
+            j3 = columns[last]
+            sums0 = sums1 = sums2 = sums3 = (single(0), single(0))
+            for t in range(unsigned(start), unsigned(stop)):
+                f = a[i, t]
+                v = _weight(a_weights, i, t)
+                sums0 = _add(sums0, f, v, b[j0, t], _weight(b_weights, j0, t))
+                sums1 = _add(sums1, f, v, b[j1, t], _weight(b_weights, j1, t))
+                sums2 = _add(sums2, f, v, b[j2, t], _weight(b_weights, j2, t))
+                sums3 = _add(sums3, f, v, b[j3, t], _weight(b_weights, j3, t))
+            four = sums0, sums1, sums2, sums3
+            for pair in range(head, last + 1):
+                sums[pair, 0] += four[pair - head][0]
+                sums[pair, 1] += four[pair - head][1]
     return sums
 
 
 @kernel
-def _tile(first: tuple, second: tuple) -> np.ndarray:
+def _distances(first: tuple, second: tuple, rows: Any, columns: Any, heads: Any) -> np.ndarray:
     a, a_weights, a_own = first
     b, b_weights, b_own = second
-    sums = _sums(a, a_weights, b, b_weights)
-    distances = np.empty((len(a), len(b)))
-    for i in range(len(a)):
-        for j in range(len(b)):
-            total, weight = sums[0, i, j], sums[1, i, j]
-            # The two agents are not anchors for themselves. Taking their terms out afterwards
-            # gives identical agents identical sums, down to the rounding errors.
-            for t in (a_own[i], b_own[j]):
-                if t >= 0:
-                    both = _weight(a_weights, i, t) * _weight(b_weights, j, t)
-                    total -= both * abs(a[i, t] - b[j, t])
-                    weight -= both
-            distances[i, j] = max(total, 0.0) / weight if weight > _NO_WEIGHT else np.nan
-    return distances
-
-
-def anchor_block(a: Profiles, b: Profiles) -> np.ndarray:
-    """Return the anchor distance from each agent of `a` to each of `b`; NaN without an anchor.
-
-    If `a` is `b`, only one triangle of tiles is computed.
-    """
-    distances = np.empty((len(a.own), len(b.own)))
-    mirror = a is b
-    alike = a.alike and b.alike and np.array_equal(a.weights[:1], b.weights[:1])
-
-    def rows_of(profiles: Profiles, span: slice) -> tuple:
-        part = profiles.part(span)
-        return part.values, part.weights[0] if alike else part.weights, part.own
-
-    def compare(task: tuple[slice, slice]) -> None:
-        rows, columns = task
-        block = _tile(rows_of(a, rows), rows_of(b, columns))
-        if mirror and rows == columns:
-            block = np.triu(block) + np.triu(block, 1).T
-        distances[rows, columns] = block
-        if mirror:
-            distances[columns, rows] = block.T
-
-    tasks = [
-        (rows, columns)
-        for rows in spans(len(a.own), _TILE)
-        for columns in spans(len(b.own), _TILE)
-        if not mirror or rows.start <= columns.start
-    ]
-    threaded(compare, tasks, "anchor distances")
+    sums = _sums(first, second, rows, columns, heads)
+    distances = np.empty(len(rows))
+    for pair in range(len(rows)):
+        i = rows[pair]
+        j = columns[pair]
+        total = sums[pair, 0]
+        weight = sums[pair, 1]
+        # The two agents are not anchors for themselves. Taking their terms out afterwards gives
+        # identical agents identical sums, down to the rounding errors.
+        for t in (a_own[i], b_own[j]):
+            if t >= 0:
+                both = _weight(a_weights, i, t) * _weight(b_weights, j, t)
+                total -= both * abs(a[i, t] - b[j, t])
+                weight -= both
+        distances[pair] = max(total, 0.0) / weight if weight > _NO_WEIGHT else np.nan
     return distances

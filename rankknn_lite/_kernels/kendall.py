@@ -1,5 +1,6 @@
 """Kendall distances between two sets of rankings, in tiles, by the cheapest of three kernels."""
 
+from itertools import combinations_with_replacement, product
 from types import ModuleType
 from typing import Any
 
@@ -12,36 +13,54 @@ from rankknn_lite._support.threads import threaded
 from rankknn_lite.rankings import Rankings
 
 _TASK_NS = 35e6  # short enough to share out evenly, and to stop on Ctrl-C
-_TILES = 128, 512  # fewer agents do not repay preparing a tile, and more overflow the cache
+_SMALLEST_TILE = 128  # fewer agents do not repay preparing a tile
+_LARGEST_TILE = 512  # and more overflow the cache
+_MOST_LANES = 32  # a tile is a multiple of this, so that no lane of `network` is idle
 _BITS_TILE = 288  # no power of two, whose rows would compete for the same places in the cache
 _PACKED_BYTES = 512e6  # the most that `bits` may hold
-_WORD_NS = 0.07 if "+avx512vpopcntdq" in CPU_FEATURES else 0.35  # in `bits`, per 64 pairs of items
+_BYTES_PER_WORD = 16  # it keeps two words for every 64 pairs of items
+_SMALL_TABLE = 1e6  # agents x agents x items; so few cost less than compiling `network`
+
+# Rough nanoseconds per step. A poor estimate costs time, never correctness.
+_PAIR_NS = {network: 8, tally: 3, bits: 2}  # per pair of agents, whatever they ranked
 _ROW_NS = 11  # in `network`, per item, for all lanes together
+_SHARED_NS = 0.6  # in `tally`, per item that two agents share
+_CELL_NS = 0.2  # in `tally`, per pair of levels
+_WORD_NS = 0.07 if "+avx512vpopcntdq" in CPU_FEATURES else 0.35  # in `bits`, per 64 pairs of items
+_PREPARE_NS = {network: 2, tally: 3, bits: 2}  # per observation, or in `bits` per word
+_AGENT_NS = 500  # in `kendall_pairs`, per agent
 
 
 def choose(a: Rankings, b: Rankings) -> tuple[ModuleType, int]:
-    """Pick the kernel with the least estimated time, and its tile size.
-
-    The constants are rough nanoseconds per step. A poor estimate costs time, never correctness.
-    """
-    m, pairs = len(a.items), len(a) * len(b) / (2 if a is b else 1)
+    """Pick the kernel with the least estimated time, and its tile size."""
+    m = len(a.items)
+    pairs = len(a) * len(b) / (2 if a is b else 1)
     shared = float(a.item_counts @ b.item_counts.astype(float)) / len(a) / len(b)
     cells = a.depths.mean() * b.depths.max()
-    words = m * m / 128
+    words = m * m / 2 / 64  # a bit for each pair of items
+    all_words = words * (len(a) + len(b))
     tied = a.has_ties or b.has_ties
+    sorts = 2 if tied else 1
+    share_of_words = 1 if tied or shared < m else 0.5  # signs alone, if all pairs are decided
     per_pair = {
-        network: (2 if tied else 1) * (8 + _ROW_NS / network.LANES * a.size / len(a)),
-        tally: 3 + 0.6 * shared + 0.2 * cells,
-        bits: 2 + _WORD_NS * words / (1 if tied or shared < m else 2),
+        network: sorts * (_PAIR_NS[network] + _ROW_NS / network.LANES * a.size / len(a)),
+        tally: _PAIR_NS[tally] + _SHARED_NS * shared + _CELL_NS * cells,
+        bits: _PAIR_NS[bits] + _WORD_NS * words * share_of_words,
     }
-    preparation = {network: 2 * b.size, tally: 3 * b.size, bits: 2 * words * (len(a) + len(b))}
-    if 16 * words * (len(a) + len(b)) > _PACKED_BYTES:
+    if _BYTES_PER_WORD * all_words > _PACKED_BYTES:
         del per_pair[bits]
     if not COMPILING:
         del per_pair[network]  # its steps exist only as machine code
-    best = min(per_pair, key=lambda design: per_pair[design] * pairs + preparation[design])
-    tile = np.clip(np.sqrt(_TASK_NS / per_pair[best]), *_TILES)
-    return best, _BITS_TILE if best is bits else int(tile) // 32 * 32
+
+    def cost(design: ModuleType) -> float:
+        to_prepare = all_words if design is bits else b.size
+        return per_pair[design] * pairs + _PREPARE_NS[design] * to_prepare
+
+    best = min(per_pair, key=cost)
+    if best is bits:
+        return best, _BITS_TILE
+    tile = int(np.clip(np.sqrt(_TASK_NS / per_pair[best]), _SMALLEST_TILE, _LARGEST_TILE))
+    return best, tile - tile % _MOST_LANES
 
 
 def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
@@ -68,9 +87,8 @@ def kendall_block(a: Rankings, b: Rankings) -> tuple[np.ndarray, np.ndarray]:
         _store(balance, shared, (rows.start, columns.start), mirror, distance, overlap)
 
     a_tiles = tiles(a)
-    b_tiles = a_tiles if mirror else tiles(b)
-    tasks = [(s, t) for s in a_tiles for t in b_tiles if not mirror or s[0].start <= t[0].start]
-    threaded(compare, tasks, "Kendall distances")
+    tasks = combinations_with_replacement(a_tiles, 2) if mirror else product(a_tiles, tiles(b))
+    threaded(compare, list(tasks), "Kendall distances")
     return distance, overlap
 
 
@@ -79,28 +97,27 @@ def kendall_pairs(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple[np.nd
 
     A partner of -1 is nobody, and shares no items.
     """
-    if not COMPILING:
-        return _pairs_in_python(a, b, partners)
-    balance, overlap = np.zeros(partners.shape, np.int64), np.zeros(partners.shape, np.int32)
+    if not COMPILING or len(a) * len(b) * len(a.items) < _SMALL_TABLE:
+        return _pairs_from_table(a, b, partners)
+    balance = np.zeros(partners.shape, np.int64)
+    overlap = np.zeros(partners.shape, np.int32)
     everyone = _rows(b, slice(0, len(b)))
 
     def compare(span: slice) -> None:
         network.compare_with(_rows(a, span), everyone, partners[span], balance[span], overlap[span])
 
-    per_agent = 500 + (_ROW_NS + 2 * partners.shape[1]) * b.size / len(b)
+    per_item = _ROW_NS + _PREPARE_NS[network] * partners.shape[1]
+    per_agent = _AGENT_NS + per_item * b.size / len(b)
     threaded(compare, spans(len(a), _TASK_NS / per_agent), "Kendall distances")
     with np.errstate(invalid="ignore"):
         return _normalised.py_func(balance, overlap), overlap
 
 
-def _pairs_in_python(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple:
-    """Do as `kendall_pairs` without the sorting network, which needs the compiler."""
-    distance = np.full(partners.shape, np.nan)
-    overlap = np.zeros(partners.shape, np.int32)
-    for i, chosen in enumerate(partners):
-        cells = i, chosen >= 0
-        distance[cells], overlap[cells] = kendall_block(a.take([i]), b.take(partners[cells]))
-    return distance, overlap
+def _pairs_from_table(a: Rankings, b: Rankings, partners: np.ndarray) -> tuple:
+    distance, overlap = kendall_block(a, b)
+    cells = np.arange(len(a))[:, None], partners
+    somebody = partners >= 0
+    return np.where(somebody, distance[cells], np.nan), overlap[cells] * somebody
 
 
 def _rows(rankings: Rankings, span: slice) -> tuple:
@@ -124,12 +141,17 @@ def _store(
     distance: np.ndarray,
     overlap: np.ndarray,
 ) -> None:
-    (height, width), (top, left) = balance.shape, corner
+    height, width = balance.shape
+    top, left = corner
     for i in range(height):
-        distances, overlaps = distance[top + i, left:], overlap[top + i, left:]
+        distances = distance[top + i, left:]
+        overlaps = overlap[top + i, left:]
         for j in range(width):
-            distances[j], overlaps[j] = _normalised(balance[i, j], shared[i, j]), shared[i, j]
+            distances[j] = _normalised(balance[i, j], shared[i, j])
+            overlaps[j] = shared[i, j]
     for j in range(width if mirror else 0):
-        distances, overlaps = distance[left + j, top:], overlap[left + j, top:]
+        distances = distance[left + j, top:]
+        overlaps = overlap[left + j, top:]
         for i in range(j if top == left else height):
-            distances[i], overlaps[i] = _normalised(balance[i, j], shared[i, j]), shared[i, j]
+            distances[i] = _normalised(balance[i, j], shared[i, j])
+            overlaps[i] = shared[i, j]

@@ -1,7 +1,7 @@
 """The steps of the sorting network, which hold eight rows of a table in vector registers.
 
 Numba has no vectors, so the steps are written for LLVM, which finds the instructions on any CPU.
-Loops written with `for` run while compiling, and those written with `_loop` run in the kernel.
+Loops written with `for` run while compiling, and those written with `loop` run in the kernel.
 """
 
 from collections.abc import Callable
@@ -11,8 +11,8 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core.cgutils import alloca_once_value as _variable
-from numba.core.cgutils import for_range_slice as _loop
+from numba.core.cgutils import alloca_once_value as variable
+from numba.core.cgutils import for_range_slice as loop
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
@@ -21,14 +21,17 @@ from rankknn_lite._kernels.runtime import CPU_FEATURES
 LANES = 32 if "+avx512bw" in CPU_FEATURES else 16  # so that eight rows fit in the registers
 PIECE = 256  # rows per step: they stay in the cache, and their positions add up within 16 bits
 
-_INT, _MASK = ir.IntType(64), ir.IntType(LANES)
+_INT = ir.IntType(64)
+_MASK = ir.IntType(LANES)  # a bit for each lane
+# The pairs of rows that Batcher's networks compare, in order.
 _THREE_STAGES = [(i, i + gap) for gap in (4, 2, 1) for i in range(8) if not i & gap]
+_PAIRS_PER_STAGE = 4
 _SORT_FOUR = [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)]
 _MERGE_FOURS = [(0, 4), (1, 5), (2, 6), (3, 7), (2, 4), (3, 5), (1, 2), (3, 4), (5, 6)]
 _SORT_EIGHT = _SORT_FOUR + [(i + 4, j + 4) for i, j in _SORT_FOUR] + _MERGE_FOURS
 
 
-def _step(write: Callable[..., Any]) -> Any:
+def step(write: Callable[..., Any]) -> Any:
     """Let kernels call a function that writes instructions; an array arrives as its address."""
 
     def generate(context: Any, code: Any, signature: Any, packed: Any) -> Any:
@@ -41,7 +44,17 @@ def _step(write: Callable[..., Any]) -> Any:
                 arguments.append(context.cast(code, value, kind, numba.int64))
         return write(code, *arguments) or _INT(0)
 
-    return intrinsic(lambda _, *kinds: (numba.int64(numba.types.StarArgTuple(kinds)), generate))
+    def typed(typing_context: Any, *kinds: Any) -> tuple:
+        return numba.int64(numba.types.StarArgTuple(kinds)), generate
+
+    return intrinsic(typed)
+
+
+def saturating(code: Any, operation: str, a: Any, b: Any) -> Any:
+    """Add ("uadd") or subtract ("usub") vectors, and stop at the ends of their type's range."""
+    name = f"llvm.{operation}.sat.v{a.type.count}i{a.type.element.width}"
+    signature = ir.FunctionType(a.type, [a.type, b.type])
+    return code.call(get_or_insert_function(code.module, signature, name), [a, b])
 
 
 def _row(code: Any, table: Any, *offsets: Any) -> Any:
@@ -67,18 +80,17 @@ def _add_all(code: Any, address: Any, values: list) -> None:
 
     Nothing overflows. The addition is the saturating kind only because LLVM never regroups that.
     """
-    kind = values[0].type
-    name = f"llvm.uadd.sat.v{LANES}i{kind.element.width}"
-    add = get_or_insert_function(code.module, ir.FunctionType(kind, [kind, kind]), name)
-    code.store(code.call(add, [code.load(address), reduce(code.add, values)]), address)
+    code.store(saturating(code, "uadd", code.load(address), reduce(code.add, values)), address)
 
 
 def _order(code: Any, rows: list, pairs: list[tuple[int, int]]) -> None:
     """For each pair of rows in turn, put the smaller value of every lane in the first."""
     for i, j in pairs:
-        first, second = rows[i], rows[j]
+        first = rows[i]
+        second = rows[j]
         swap = code.icmp_unsigned(">", first, second)
-        rows[i], rows[j] = code.select(swap, second, first), code.select(swap, first, second)
+        rows[i] = code.select(swap, second, first)
+        rows[j] = code.select(swap, first, second)
 
 
 def _tally(code: Any, flags: list, offset: Any, number: Any, positions: Any) -> None:
@@ -108,7 +120,7 @@ def _store_marked(code: Any, rows: list, paths: Any, top: Any, size: Any, height
                     code.store(mark(row, mask), _row(code, paths, top, _INT(i)))
 
 
-@_step
+@step
 def begin(
     code: Any, table: Any, items: Any, paths: Any, start: Any, count: Any, most: Any, sums: Any
 ) -> Any:
@@ -120,9 +132,10 @@ def begin(
     vector = _row(code, paths).type.pointee
     piece = code.bitcast(_row(code, paths, start), paths.type)
     missing = _repeat(code, _INT(2 ** (vector.element.width - 1) - 1), vector)
-    present, positions, inversions = (_variable(code, vector(None)) for _ in range(3))
-    copied, done = _variable(code, count), code.append_basic_block()
-    with _loop(code, _INT(0), count, _INT(8)) as (top, _):
+    present, positions, inversions = (variable(code, vector(None)) for _ in range(3))
+    copied = variable(code, count)
+    done = code.append_basic_block()
+    with loop(code, _INT(0), count, _INT(8)) as (top, _):
         chosen = [code.load(code.gep(items, [code.add(top, _INT(i))])) for i in range(8)]
         rows = [code.load(_row(code, table, item)) for item in chosen]
         flags = [code.zext(code.icmp_signed("<", row, missing), vector) for row in rows]
@@ -145,26 +158,26 @@ def begin(
     return code.load(copied)
 
 
-@_step
+@step
 def mark(code: Any, paths: Any, start: Any, stop: Any, bit: Any) -> None:
     """Set the lowest bit of some rows to `bit`."""
     vector = _row(code, paths).type.pointee
-    with _loop(code, start, stop, _INT(1)) as (top, _):
+    with loop(code, start, stop, _INT(1)) as (top, _):
         cleared = code.and_(code.load(_row(code, paths, top)), _repeat(code, _INT(-2), vector))
         code.store(code.or_(cleared, _repeat(code, bit, vector)), _row(code, paths, top))
 
 
-@_step
+@step
 def add_values(code: Any, paths: Any, start: Any, stop: Any, sums: Any) -> None:
     """Add the values in some rows, without their marks, to the first row of `sums`."""
-    total = _variable(code, code.load(_row(code, sums)))
-    with _loop(code, start, stop, _INT(1)) as (top, _):
+    total = variable(code, code.load(_row(code, sums)))
+    with loop(code, start, stop, _INT(1)) as (top, _):
         row = code.load(_row(code, paths, top))
         _add(code, total, code.lshr(row, _repeat(code, _INT(1), row.type)))
     code.store(code.load(total), _row(code, sums))
 
 
-@_step
+@step
 def exchange(code: Any, paths: Any, start: Any, stop: Any, gap: Any, first_stage: Any) -> None:
     """Do three stages of a merge on the sets `start` to `stop` of eight rows that lie `gap` apart.
 
@@ -173,7 +186,7 @@ def exchange(code: Any, paths: Any, start: Any, stop: Any, gap: Any, first_stage
     steps = [code.mul(gap, _INT(i)) for i in range(8)]
     with code.if_else(code.trunc(first_stage, ir.IntType(1))) as branches:
         for branch, mirrored in zip(branches, (True, False), strict=True):
-            with branch, _loop(code, start, stop, _INT(1)) as (index, _):
+            with branch, loop(code, start, stop, _INT(1)) as (index, _):
                 low = code.add(index, code.mul(code.and_(index, code.neg(gap)), _INT(7)))
                 high = code.xor(low, code.sub(gap, _INT(1))) if mirrored else low
                 places = [_row(code, paths, steps[i], low if i < 4 else high) for i in range(8)]
@@ -185,19 +198,19 @@ def exchange(code: Any, paths: Any, start: Any, stop: Any, gap: Any, first_stage
                     code.store(row, place)
 
 
-@_step
+@step
 def finish(
     code: Any, paths: Any, start: Any, stop: Any, size: Any, span: Any, height: Any, sums: Any
 ) -> None:
     """End a merge by sorting runs of `span`, add the marked positions to `sums`, and mark anew."""
     vector = _row(code, paths).type.pointee
     low_bit = _repeat(code, _INT(1), vector)
-    marked, positions = (_variable(code, vector(None)) for _ in range(2))
+    marked, positions = (variable(code, vector(None)) for _ in range(2))
     for stages in (1, 2, 3):
         wanted = code.icmp_unsigned("==", span, _INT(2**stages))
-        with code.if_then(wanted), _loop(code, start, stop, _INT(8)) as (top, _):
+        with code.if_then(wanted), loop(code, start, stop, _INT(8)) as (top, _):
             rows = [code.load(_row(code, paths, top, _INT(i))) for i in range(8)]
-            _order(code, rows, _THREE_STAGES[-4 * stages :])
+            _order(code, rows, _THREE_STAGES[-_PAIRS_PER_STAGE * stages :])
             flags = [code.and_(row, low_bit) for row in rows]
             _tally(code, flags, code.sub(top, start), marked, positions)
             _store_marked(code, rows, paths, top, size, height)

@@ -10,6 +10,8 @@ largest value, and the positions of the others tell how many inversions it cause
 to the end of each piece of the path, where they are cut off before the long merges.
 """
 
+import math
+
 import numpy as np
 
 from rankknn_lite._kernels.lanes import LANES, PIECE, add_values, begin, exchange, finish, mark
@@ -18,17 +20,22 @@ from rankknn_lite._kernels.tally import by_item
 
 _GAPPY = 0.75  # below this share of items ranked, it pays to drop the gaps after the first merges
 _SPARSE = 0.2  # and below this one, never to read them
+_STEP = 8  # rows that a step of `lanes` holds; paths are padded to a multiple of this
+_STAGES = 3  # of a merge, which a step does at once; `_STEP` is 2 to this power
+_NARROW = 2**15  # fewer levels fit in 16 bits with their mark
 
 
 def prepare(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int) -> tuple:
     """Return the rows and, if they are sparse, each item's list of rankers."""
     rows = indptr, indices, levels, m
-    return rows, by_item(*rows) if len(indices) < _SPARSE * m * (len(indptr) - 1) else None
+    sparse = len(indices) < _SPARSE * m * (len(indptr) - 1)
+    return rows, by_item(*rows) if sparse else None
 
 
 def compare(a: tuple, b: tuple, balance: np.ndarray, overlap: np.ndarray) -> None:
     """Fill in concordant minus discordant pairs, and shared items, for two tiles of agents."""
-    (a_rows, _), (b_rows, rankers) = a, b
+    a_rows, _ = a
+    b_rows, rankers = b
     partners = np.tile(np.arange(balance.shape[1]), (len(balance), 1))
     if a is b:  # the caller reads only the upper triangle
         partners[np.tri(len(partners), k=-1, dtype=bool)] = -1
@@ -45,43 +52,55 @@ def compare_with(
 ) -> None:
     """Do as `compare` for agent i of `a` against the agents ``partners[i]`` of `b`; -1 is none."""
     indptr, indices, levels, m = a
-    lengths, b_lengths, orders = np.diff(indptr), np.diff(b[0]), [indices]
+    lengths = np.diff(indptr)
+    b_lengths = np.diff(b[0])
+    orders = [indices]
     b_has_ties = _has_ties(b)
     if b_has_ties or _has_ties(a):
         # With A's worst level first, the concordant pairs are the inversions. The pairs that A tied
         # keep their order, and so cancel in the difference.
-        orders.append(indices[np.argsort(np.repeat(indptr[1:], lengths) - levels, stable=True)])
-    longest = int(lengths.max()) + 7  # paths are padded to a multiple of eight
-    dtype = np.uint16 if max(longest, b_lengths.max()) < 2**15 else np.uint32
+        worst_first = np.argsort(np.repeat(indptr[1:], lengths) - levels, stable=True)
+        orders.append(indices[worst_first])
+    longest = int(lengths.max()) + _STEP - 1
+    dtype = np.uint16 if max(longest, b_lengths.max()) < _NARROW else np.uint32
     largest = np.iinfo(dtype).max
-    paths = aligned(((1 << longest.bit_length()) + PIECE, LANES), dtype, largest)
+    paths = aligned(((1 << longest.bit_length()) + PIECE, LANES), dtype, fill=largest)
     run = PIECE // 2 if rankers is None and b_lengths.mean() < _GAPPY * m else PIECE
     complete = lengths.min() == b_lengths.min() == m and not b_has_ties
-    room = paths, np.empty(longest, np.int32), aligned((3, LANES), np.int64), run, bool(complete)
+    items = np.empty(longest, np.int32)
+    sums = aligned((3, LANES), np.int64)  # the three that `begin` names
+    room = paths, items, sums, run, bool(complete)
     task = indptr, np.stack(orders), np.array(partners, np.int64, order="C"), balance, overlap
     missing = largest // 2  # the other bit is for the mark
     if rankers is None:
-        _by_partner(task, b, aligned((m + 1, LANES), dtype, missing), np.full(LANES, -1), room)
+        table = aligned((m + 1, LANES), dtype, fill=missing)
+        _by_partner(task, b, table, seated=np.full(LANES, -1), room=room)
     else:
-        tables = aligned((-(-partners.shape[1] // LANES), longest, LANES), dtype, missing)
+        groups = math.ceil(partners.shape[1] / LANES)
+        tables = aligned((groups, longest, LANES), dtype, fill=missing)
         _by_item(task, rankers, tables, room)
 
 
 def _has_ties(rows: tuple) -> bool:
     indptr, indices, levels, _ = rows
-    return (levels[indptr[1:][np.diff(indptr) > 0] - 1] + 1).sum() < len(indices)
+    last_entries = indptr[1:][np.diff(indptr) > 0] - 1
+    depths = levels[last_entries] + 1
+    return depths.sum() < len(indices)
 
 
 @kernel
 def _by_partner(task: tuple, b: tuple, table: np.ndarray, seated: np.ndarray, room: tuple) -> None:
     """Read the paths from an items x lanes table, in which a partner stays while it is needed."""
-    (starts, orders, partners, _, _), (indptr, indices, levels, m) = task, b
+    starts, orders, partners, _, _ = task
+    indptr, indices, levels, m = b
+    _, _, sums, _, _ = room
     missing = table[m, 0]
     for left in range(0, partners.shape[1], LANES):
         for i in range(len(partners)):
             anyone = False
             for lane in range(min(LANES, partners.shape[1] - left)):
-                old, new = seated[lane], partners[i, left + lane]
+                old = seated[lane]
+                new = partners[i, left + lane]
                 anyone |= new >= 0
                 if new >= 0 and new != old:
                     if old >= 0 and indptr[new + 1] - indptr[new] < m:
@@ -92,15 +111,19 @@ def _by_partner(task: tuple, b: tuple, table: np.ndarray, seated: np.ndarray, ro
                     seated[lane] = new
             for way in range(len(orders) if anyone else 0):
                 marked = _sort(table, orders[way, starts[i] : starts[i + 1]], room)
-                _record(marked, room[2], task, (way, i, left))
+                _record(marked, sums, task, (way, i, left))
 
 
 @kernel
 def _by_item(task: tuple, index: tuple, tables: np.ndarray, room: tuple) -> None:
     """Lay an agent's paths through a whole tile at once, and touch only the shared items."""
-    (starts, orders, partners, _, _), (item_starts, rankers) = task, index
-    cells, missing = tables.reshape(-1), tables[0, 0, 0]
-    rows, everyone = np.arange(tables.shape[1], dtype=np.int32), np.arange(partners.shape[1])
+    starts, orders, partners, _, _ = task
+    item_starts, rankers = index
+    _, _, sums, _, _ = room
+    cells = tables.reshape(-1)
+    missing = tables[0, 0, 0]
+    rows = np.arange(tables.shape[1], dtype=np.int32)
+    everyone = np.arange(partners.shape[1])
     first = (everyone // LANES * tables[0].size + everyone % LANES).astype(np.uint32)
     for i in range(len(partners)):
         for way in range(len(orders)):
@@ -114,18 +137,21 @@ def _by_item(task: tuple, index: tuple, tables: np.ndarray, room: tuple) -> None
                 left = group * LANES
                 height = (free[left : left + LANES].max() - first[left]) // LANES
                 if partners[i, left : left + LANES][-1] >= 0:
-                    _record(_sort(table, rows[:height], room), room[2], task, (way, i, left))
+                    marked = _sort(table, rows[:height], room)
+                    _record(marked, sums, task, (way, i, left))
                 table[:height] = missing
 
 
 @kernel
 def _record(marked: int, sums: np.ndarray, task: tuple, place: tuple) -> None:
     """Turn what `_sort` counted in each lane into its pair's results."""
-    (_, orders, partners, balance, overlap), (way, i, left) = task, place
+    _, orders, partners, balance, overlap = task
+    way, i, left = place
     for lane in range(min(LANES, partners.shape[1] - left)):
-        j, shared = unsigned(left + lane), sums[1, lane]
+        j = unsigned(left + lane)
+        shared = sums[1, lane]
         if partners[i, j] >= 0:
-            pairs = shared * (shared - 1) >> 1
+            pairs = shared * (shared - 1) // 2
             inversions = sums[2, lane] + marked + pairs - sums[0, lane]
             if len(orders) == 1:
                 balance[i, j] = pairs - 2 * inversions
@@ -138,7 +164,7 @@ def _record(marked: int, sums: np.ndarray, task: tuple, place: tuple) -> None:
 def _sort(table: np.ndarray, order: np.ndarray, room: tuple) -> int:
     """Sort the rows `order` of `table`. Return the sum of the marks' first positions."""
     paths, items, sums, run, complete = room
-    length = (len(order) + 7) & -8
+    length = (len(order) + _STEP - 1) & -_STEP
     for step in range(length):  # the table's last row is always missing
         items[step] = order[step] if step < len(order) else len(table) - 1
     for lane in range(LANES):
@@ -146,8 +172,8 @@ def _sort(table: np.ndarray, order: np.ndarray, room: tuple) -> int:
     read = height = marked = 0
     while read < length:  # sort a piece, and keep one run of it: the rest is missing in all lanes
         rows = begin(table, items[read:], paths, height, min(PIECE, length - read), run, sums)
-        mark(paths, height + rows - 8, height + rows, 1)
-        marked += _merge(paths[height:], rows, np.int64(8), 2 * rows, sums)
+        mark(paths, height + rows - _STEP, height + rows, 1)
+        marked += _merge(paths[height:], rows, np.int64(_STEP), 2 * rows, sums)
         read += rows
         if read < length and not height & run:
             mark(paths, height, height + run, 0)
@@ -176,16 +202,20 @@ def _merge(paths: np.ndarray, height: int, run: int, limit: int, sums: np.ndarra
         while size < limit and (end == height or end & (size - 1) == 0):
             until = min(end, (end - 1 + size // 2) & -size)  # leave out a run with no right half
             for start in range(first & -size, until, PIECE):
-                stop, span = min(start + PIECE, until), size
-                while span > 8:
+                stop = min(start + PIECE, until)
+                span = size
+                while span > _STEP:
                     if start & (span - 1) == 0:
-                        gap, last = span >> 3, (stop - 1) & -span
-                        sets = (last >> 3) + min(gap, until - last)
-                        exchange(paths, start >> 3, sets, gap, span == size)
-                    span >>= 3
+                        gap = span >> _STAGES
+                        last = (stop - 1) & -span
+                        sets = (last >> _STAGES) + min(gap, until - last)
+                        exchange(paths, start >> _STAGES, sets, gap, span == size)
+                    span >>= _STAGES
                 finish(paths, start, stop, size, span, height, sums)
             size *= 2
     marked = 0
-    for top in range(0, height, 8):  # a row starts in a right half once for each set bit of `top`
-        marked += (8 * top + 28) * popcount(unsigned(top & -run))
+    for top in range(0, height, _STEP):
+        positions = _STEP * top + _STEP * (_STEP - 1) // 2
+        # A row starts in a right half once for each set bit of `top`.
+        marked += positions * popcount(unsigned(top & -run))
     return marked

@@ -16,8 +16,6 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-from rankknn_lite._support.threads import threaded  # noqa: F401
-
 _CONFIG: Any = numba.config
 COMPILING = not _CONFIG.DISABLE_JIT  # if not, kernels run as plain Python, as a debugger needs
 CPU_FEATURES = get_host_cpu_features() if _CONFIG.CPU_FEATURES is None else _CONFIG.CPU_FEATURES
@@ -46,6 +44,8 @@ vector_kernel: Any = partial(_compile, fastmath=_ANY_ORDER)
 inline: Any = numba.njit(forceinline=True, error_model="numpy", fastmath=_ANY_ORDER)
 # An unsigned index spares numba its check for negative ones.
 unsigned: Any = np.uint64
+# A double anywhere in a loop over singles would halve its speed.
+single: Any = np.float32
 
 
 @intrinsic

@@ -18,11 +18,13 @@ def by_item(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int)
     for item in indices:
         starts[item + 1] += 1
     starts = np.cumsum(starts)
-    free, rankers = starts.copy(), np.empty((len(indices), 2), np.uint32)
+    free = starts.copy()
+    rankers = np.empty((len(indices), 2), np.uint32)
     for agent in range(len(indptr) - 1):
         for entry in range(indptr[agent], indptr[agent + 1]):
             slot = free[indices[entry]]
-            rankers[slot, 0], rankers[slot, 1] = agent, levels[entry]
+            rankers[slot, 0] = agent
+            rankers[slot, 1] = levels[entry]
             free[indices[entry]] += 1
     return starts, rankers
 
@@ -31,7 +33,8 @@ def prepare(indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, m: int)
     """List, for each item, the cells of a levels x agents table that its ratings fall in."""
     starts, rankers = by_item(indptr, indices, levels, m)
     cells = rankers[:, 1] * np.uint32(len(indptr) - 1) + rankers[:, 0]
-    return indptr, indices, levels, starts, cells, int(levels.max(initial=-1)) + 1
+    depth = int(levels.max(initial=-1)) + 1
+    return indptr, indices, levels, starts, cells, depth
 
 
 @kernel
@@ -41,10 +44,12 @@ def compare(a: tuple, b: tuple, balance: np.ndarray, overlap: np.ndarray) -> Non
     starts, cells, depth = b[3:]
     n = balance.shape[1]
     flat = np.zeros(depth * n, np.int32)
-    current, earlier = flat.reshape(depth, n), np.empty((depth, n), np.int32)
+    current = flat.reshape(depth, n)
+    earlier = np.empty((depth, n), np.int32)
     better = np.empty(n, np.int32)
     for i in range(balance.shape[0]):
-        total, shared = balance[i], overlap[i]
+        total = balance[i]
+        shared = overlap[i]
         earlier[:] = 0
         for entry in range(indptr[i], indptr[i + 1]):
             for cell in cells[starts[indices[entry]] : starts[indices[entry] + 1]]:
@@ -53,13 +58,15 @@ def compare(a: tuple, b: tuple, balance: np.ndarray, overlap: np.ndarray) -> Non
                 continue
             better[:] = 0
             for level in range(depth):
-                new, old = current[level], earlier[level]
+                new = current[level]
+                old = earlier[level]
                 for j in range(n):
                     worse = shared[j] - better[j] - old[j]
                     total[j] += new[j] * (better[j] - worse)
                     better[j] += old[j]
             for level in range(depth):
-                new, old = current[level], earlier[level]
+                new = current[level]
+                old = earlier[level]
                 for j in range(n):
                     old[j] += new[j]
                     shared[j] += new[j]

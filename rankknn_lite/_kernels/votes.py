@@ -28,11 +28,16 @@ def add_duels(
     rows: tuple, index: tuple, stated: np.ndarray, k: int, first: int, wins: np.ndarray
 ) -> None:
     """Add duels won less duels lost for the items from `first`; see `completion.copeland`."""
-    (indptr, indices, levels), (starts, rankers), m = rows, index, len(stated)
+    indptr, indices, levels = rows
+    starts, rankers = index
+    m = len(stated)
     for item in range(first, first + len(wins)):
-        margin, cast, undecided = np.zeros(m, np.int32), np.zeros(m, np.int32), m
+        margin = np.zeros(m, np.int32)
+        cast = np.zeros(m, np.int32)
+        undecided = m
         for slot in range(starts[item], starts[item + 1]):
-            voter, level = rankers[slot, 0], rankers[slot, 1]
+            voter = rankers[slot, 0]
+            level = rankers[slot, 1]
             for entry in range(unsigned(indptr[voter]), unsigned(indptr[voter + 1])):
                 rival = unsigned(indices[entry])
                 margin[rival] += (cast[rival] < k) * np.sign(levels[entry] - level)

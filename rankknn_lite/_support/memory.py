@@ -7,7 +7,8 @@ from pathlib import Path
 
 import psutil
 
-_MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
 # The files with a group's limit and its usage, in versions 2 and 1 of Linux's control groups.
 _FILES = {
     "": ("memory.max", "memory.current"),
@@ -27,7 +28,8 @@ def _room_in_groups() -> Iterator[int]:
             folder = _GROUPS / controller / level
             with suppress(OSError, KeyError, ValueError):  # a hidden group, or the limit "max"
                 limit, used = (int((folder / name).read_text()) for name in _FILES[controller])
-                stats = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                lines = (folder / "memory.stat").read_text().splitlines()
+                stats = dict(line.split() for line in lines)
                 # Cached files count as used, but make way when memory is needed.
                 prefix = "total_" if controller else ""
                 cached = sum(int(stats[f"{prefix}{age}_file"]) for age in ("active", "inactive"))

@@ -14,54 +14,67 @@ from rankknn_lite.neighbors import Metric, Query, nearest
 from rankknn_lite.rankings import Rankings, ballots, popularity
 
 K_GRID = (5, 10, 20, 40, 80, 160, 320, 640)
-# Choosing k takes this many agents, and more if they hold out fewer items than this between them.
-_VALIDATION_AGENTS, _VALIDATION_ITEMS = 600, 8000
+_VALIDATION_AGENTS = 600  # choosing k takes this many agents,
+_VALIDATION_ITEMS = 8000  # and more if they hold out fewer items than this between them
+_ACCURACY_DECIMALS = 9  # above the rounding errors, so that the least of equally good k wins
+_TABLES = 4  # how many tables of a block's size are alive at once
 
 
 class VotingModel(Model):
     """The k nearest agents vote: shrunk Borda for scores, the pairwise vote for `prob`."""
 
     def __init__(
-        self, rankings: Rankings, method: str, k: int | None,
-        make_metric: Callable[[Rankings], Metric], validation: tuple[float, int],
-    ) -> None:  # fmt: skip
+        self,
+        rankings: Rankings,
+        method: str,
+        k: int | None,
+        make_metric: Callable[[Rankings], Metric],
+        validation: tuple[float, int],
+    ) -> None:
         super().__init__(rankings, method, k)
-        self._make_metric, (self._share, self._seed) = make_metric, validation
+        self._make_metric = make_metric
+        self._share, self._seed = validation
         self.metric = make_metric(self.rankings)
 
     @cached_property
     def k(self) -> int:
         """How many neighbours vote: as given, or the most accurate on a validation split."""
-        if self._given_k:
-            return self._given_k
-        n, rng = len(self.rankings), np.random.default_rng(self._seed)
+        return self._given_k or self._most_accurate_k()
+
+    def _most_accurate_k(self) -> int:
+        n = len(self.rankings)
+        rng = np.random.default_rng(self._seed)
         train, held = validation_split(self.rankings, self._share, rng)
-        rows = rng.permutation(np.flatnonzero(held.depths > 1))
-        enough = int(np.searchsorted(held.lengths[rows].cumsum(), _VALIDATION_ITEMS))
-        rows = np.sort(rows[: max(enough, _VALIDATION_AGENTS)])
+        rows = _validation_agents(held, rng)
         grid = sorted({min(k, max(n - 1, 1)) for k in K_GRID})
-        voters = nearest(self._make_metric(train), Query(train.take(rows), rows), n, grid[-1])[0]
-        accuracy, prior = np.zeros(len(grid)), popularity(train)
-        for span in blocks(len(rows), 4 * len(prior)):
+        query = Query(train.take(rows), rows)
+        voters, _ = nearest(self._make_metric(train), query, n, k=grid[-1])
+
+        prior = popularity(train)
+        accuracy = np.zeros(len(grid))
+        for span in blocks(len(rows), _TABLES * len(prior)):
             truth = held.take(rows[span])
             for step, (scores, _) in enumerate(borda(train, voters[span], prior, grid)):
                 metrics = agent_metrics(truth, scores[truth.rows, truth.indices])
                 accuracy[step] += metrics["accuracy"].sum()
-        return grid[int(np.argmax(accuracy.round(9)))]
+        return grid[int(np.argmax(accuracy.round(_ACCURACY_DECIMALS)))]
 
     def _borda(self, voters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return next(borda(self.rankings, voters, self._popularity, [voters.shape[1]]))
+        return next(borda(self.rankings, voters, self._popularity, ks=[voters.shape[1]]))
 
     def _scores(self, query: Query) -> np.ndarray:
         return self._support(query)[0]
 
     def _support(self, query: Query) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        voters = self._voters(query)[0]
-        return *self._borda(voters), voters[:, 0] >= 0
+        voters, _ = self._voters(query)
+        scores, votes = self._borda(voters)
+        return scores, votes, voters[:, 0] >= 0
 
     def _prob(self, query: Query, slots: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        voters, result = self._voters(query)[0], np.empty(len(slots))
-        for slot, (rows, scores) in enumerate(zip(voters, self._borda(voters)[0], strict=True)):
+        voters, _ = self._voters(query)
+        all_scores, _ = self._borda(voters)
+        result = np.empty(len(slots))
+        for slot, (rows, scores) in enumerate(zip(voters, all_scores, strict=True)):
             here = slots == slot
             votes = ballots(self.rankings.take(rows[rows >= 0]), a[here], b[here])
             result[here] = pairwise_vote(votes, scores[a[here]], scores[b[here]])
@@ -69,6 +82,13 @@ class VotingModel(Model):
 
     def _facts(self) -> dict[str, Any]:
         return {"k": self._given_k or self.__dict__.get("k", "chosen when first needed")}
+
+
+def _validation_agents(held: Rankings, rng: np.random.Generator) -> np.ndarray:
+    """Draw the rows of enough agents who have a strict preference among their `held` items."""
+    rows = rng.permutation(np.flatnonzero(held.depths > 1))
+    enough = int(np.searchsorted(held.lengths[rows].cumsum(), _VALIDATION_ITEMS))
+    return np.sort(rows[: max(enough, _VALIDATION_AGENTS)])
 
 
 class PopularityModel(Model):
@@ -95,8 +115,9 @@ class PopularityModel(Model):
         return scores, votes, np.zeros(len(scores), bool)
 
     def _prob(self, query: Query, slots: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        result, scores = np.empty(len(slots)), self._popularity
-        for span in blocks(len(slots), 4 * self.k):
+        scores = self._popularity
+        result = np.empty(len(slots))
+        for span in blocks(len(slots), _TABLES * self.k):
             votes = ballots(self.rankings, a[span], b[span])
             result[span] = pairwise_vote(votes, scores[a[span]], scores[b[span]])
         return result
