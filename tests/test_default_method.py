@@ -157,3 +157,9 @@ def test_no_method_finds_shared_taste_in_noise():
     table = evaluation.compare(evaluation.neighbor_scores(noise, ["latent", "kt"]), "random")
     assert table["mean"].abs().max() < 0.05
     assert "better" not in table["verdict"].tolist()
+
+
+@pytest.mark.parametrize("name", ["small-camp-with-gap", "small-camp"])
+def test_a_clear_consensus_on_few_items_is_predicted_as_well_as_by_popularity(name):
+    table = rk.evaluate(a_class(name), ["latent"], splits=2).set_index(["metric", "method"])
+    assert table.loc[("accuracy", "latent"), "gain"] > -0.01

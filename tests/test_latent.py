@@ -11,6 +11,7 @@ from rankknn_lite import experiments, holdout
 from rankknn_lite.latent import factors
 from rankknn_lite.latent.floor import posterior_distances
 from rankknn_lite.latent.geometry import Likelihood
+from rankknn_lite.latent.scores import normal_scores
 from rankknn_lite.models import base, latent
 
 
@@ -54,13 +55,15 @@ def test_factor_predictions_are_gaussian_conditioning():
     known = factors.Factors(rk.simulate(60, 7, d=2, p=0.8, temperature=0.2, rng=0).rankings)
     known.moments = np.array([np.outer(item, item) for item in known.items])  # items are certain
     known.variance = known.noise
+    known.scale = normal_scores
+    known.dissent.prior_odds = 0
     side, agent = known.agent_side, rk.Rankings.from_scores([[7, 6, 5, 4, *[np.nan] * 3]])
     company = side.basis[:4].sum(axis=0) / np.sqrt(4) - side.usual
     prior = known.items @ (company @ side.slopes + side.pinned)
     covariance = known.items / side.precision @ known.items.T + np.diag(known.noise)
     gain = covariance[4:, :4] @ np.linalg.inv(covariance[:4, :4])
     mean = prior[4:] + gain @ (norm.ppf([7 / 8, 5 / 8, 3 / 8, 1 / 8]) - prior[:4])
-    np.testing.assert_allclose((known.agents(agent)[0] @ known.items.T)[0, 4:], mean)
+    np.testing.assert_allclose(known.predict(agent)[0][0, 4:], mean)
     gap, rest = np.array([1, -1, 0]), covariance[4:, 4:] - gain @ covariance[:4, 4:]
     expected = norm.cdf(gap @ mean / np.sqrt(gap @ rest @ gap))
     np.testing.assert_allclose(known.prob(agent, *np.array([[0], [4], [5]])), expected)

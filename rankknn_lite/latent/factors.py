@@ -15,7 +15,7 @@ from rankknn_lite._support.blocks import blocks
 from rankknn_lite._support.progress import progress
 from rankknn_lite.latent.directions import leading, starting_points
 from rankknn_lite.latent.dissent import Dissent
-from rankknn_lite.latent.scores import normal_scores, ranked_table, unit_rows
+from rankknn_lite.latent.scores import CommonScale, ranked_table, unit_rows
 from rankknn_lite.rankings import PSEUDO_VOTES, Rankings
 
 _RANK = 12  # at most; factors that the data do not need shrink away
@@ -96,7 +96,9 @@ class Factors:
     def __init__(self, rankings: Rankings) -> None:
         rankings = _enough_agents(rankings)
         ranked = ranked_table(rankings)
-        scores = rankings.sparse(normal_scores(rankings))
+        self.scale = CommonScale(rankings)
+        entries = self.scale(rankings)
+        scores = rankings.sparse(entries)
         counts = rankings.item_counts
         m = len(counts)
         rank = min(_RANK, math.ceil(m / _ITEMS_PER_FACTOR))
@@ -131,44 +133,33 @@ class Factors:
         item_covariances = self.moments - _outer(self.items)
         item_doubt = np.einsum("jab,ab->j", item_covariances, moments.mean(axis=0))
         self.variance = self.noise + _coin_variance(rankings) + item_doubt
-        self.dissent = Dissent(rankings, self._residuals(rankings, agents), self.noise)
+        residuals = entries.copy()
+        rows = rankings.rows
+        for factor, loading in zip(agents.T, self.items.T, strict=True):
+            residuals -= factor[rows] * loading[rankings.indices]
+        self.dissent = Dissent(rankings, residuals, self.noise)
 
-    def agents(self, rankings: Rankings) -> tuple[np.ndarray, np.ndarray]:
-        """Return each agent's posterior mean and covariance."""
+    def predict(self, rankings: Rankings) -> tuple[np.ndarray, np.ndarray]:
+        """Return each agent's expected score of every item, and the covariance of its factors."""
         ranked = ranked_table(rankings)
-        scores = rankings.sparse(normal_scores(rankings))
-        return self.agent_side.infer(self.agent_side.company(ranked), *self._heard(ranked, scores))
-
-    def scores(self, rankings: Rankings) -> np.ndarray:
-        """Return each agent's expected normal score of every item."""
-        means, _ = self.agents(rankings)
-        return self._scores(rankings, means)
+        entries = self.scale(rankings)
+        heard = self._heard(ranked, rankings.sparse(entries))
+        agents, covariances = self.agent_side.infer(self.agent_side.company(ranked), *heard)
+        scores = np.einsum("ik,jk->ij", agents, self.items)
+        residuals = entries - scores[rankings.rows, rankings.indices]
+        self.dissent.correct(scores, rankings, residuals)
+        return scores, covariances
 
     def prob(
         self, rankings: Rankings, rows: np.ndarray, a: np.ndarray, b: np.ndarray
     ) -> np.ndarray:
         """Return the chance that each row's next score of `a` exceeds that of `b`."""
-        means, covariances = self.agents(rankings)
-        scores = self._scores(rankings, means)
+        scores, covariances = self.predict(rankings)
         variance = self.variance[a] + self.variance[b]
         for span in blocks(len(rows), covariances[0].size):
             gap = self.items[a[span]] - self.items[b[span]]
             variance[span] += np.einsum("ia,iab,ib->i", gap, covariances[rows[span]], gap)
         return ndtr((scores[rows, a] - scores[rows, b]) / np.sqrt(variance))
-
-    def _scores(self, rankings: Rankings, agents: np.ndarray) -> np.ndarray:
-        scores = np.einsum("ik,jk->ij", agents, self.items)
-        residuals = normal_scores(rankings) - scores[rankings.rows, rankings.indices]
-        self.dissent.correct(scores, rankings, residuals)
-        return scores
-
-    def _residuals(self, rankings: Rankings, agents: np.ndarray) -> np.ndarray:
-        """Return by how much each entry's normal score exceeds what the factors predict."""
-        rows = rankings.rows
-        residuals = normal_scores(rankings)
-        for factor, loading in zip(agents.T, self.items.T, strict=True):
-            residuals -= factor[rows] * loading[rankings.indices]
-        return residuals
 
     def _heard(self, ranked: csr_array, scores: csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Return the information and the evidence that agents get from their items."""

@@ -4,7 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
-from rankknn_lite.rankings import Rankings
+from rankknn_lite.rankings import PSEUDO_VOTES, Rankings
+
+_ROUNDS = 3  # of estimating the items' means and rescaling, after which both have settled
 
 
 def ranked_table(rankings: Rankings) -> csr_array:
@@ -23,3 +25,44 @@ def unit_rows(ranked: csr_array) -> csr_array:
     """Scale each row of a table of ones to length one."""
     lengths = np.sqrt(np.maximum(ranked.sum(axis=1), 1))
     return csr_array(ranked / lengths[:, None])
+
+
+class CommonScale:
+    """Puts the normal scores of agents who ranked different items on one scale.
+
+    Two favourites are as far apart in rank as the best item and the worst. So an agent's first
+    place takes the highest mean among its items, its second place the next, and so on, and the
+    normal scores then stretch these as noise would.
+    """
+
+    def __init__(self, rankings: Rankings) -> None:
+        normal = normal_scores(rankings)
+        scores = normal
+        for _ in range(_ROUNDS):
+            scores = scores / (np.sqrt(np.mean(scores**2)) or 1)
+            totals = np.bincount(rankings.indices, scores, minlength=len(rankings.items))
+            self.means = totals / (rankings.item_counts + PSEUDO_VOTES)
+            self.variance = np.mean((scores - self.means[rankings.indices]) ** 2)
+            scores = self._rescaled(rankings, normal)
+
+    def __call__(self, rankings: Rankings) -> np.ndarray:
+        """Return each entry's score."""
+        return self._rescaled(rankings, normal_scores(rankings))
+
+    def _rescaled(self, rankings: Rankings, normal: np.ndarray) -> np.ndarray:
+        m = len(self.means)
+        best_first = np.argsort(-self.means, kind="stable")
+        place = np.argsort(best_first)
+        # Sorting one integer for each entry orders every agent's items by their means.
+        keys = np.sort(rankings.rows * np.int64(m) + place[rankings.indices])
+        means = self.means[best_first][keys % m]
+        if rankings.has_ties:
+            level = np.repeat(rankings.indptr[:-1], rankings.lengths) + rankings.levels
+            means = np.bincount(level, means)[level] / np.bincount(level)[level]
+
+        ranked = ranked_table(rankings)
+        lengths = np.maximum(rankings.lengths, 1)
+        centre = ranked @ self.means / lengths
+        between_items = np.maximum(ranked @ self.means**2 / lengths - centre**2, 0)
+        stretch = np.sqrt(between_items + self.variance) - np.sqrt(between_items)
+        return means + np.repeat(stretch, rankings.lengths) * normal

@@ -179,7 +179,8 @@ class LatentModel(Model):
         return places
 
     def _scores(self, query: Query) -> np.ndarray:
-        return self._factors.scores(query.rankings)
+        scores, _ = self._factors.predict(query.rankings)
+        return scores
 
     def _support(self, query: Query) -> tuple[np.ndarray, None, np.ndarray]:
         return self._scores(query), None, self._personal(query)
