@@ -158,9 +158,9 @@ class Report:
         and a later cell is skipped. `claim` and `finish` then show this advice and no verdict.
         """
         if changed := self._session.changed():
-            reason = f"The value of {_listed(changed)} has changed since the set-up"
+            reason = f"You have changed {_listed(changed)} since the set-up"
         elif skipped := self._session.skipped():
-            reason = f"The value of {_listed(skipped)} is left over from an earlier run"
+            reason = f"An earlier run left behind {_listed(skipped)}"
         else:
             return ""
         return f"{reason}, so old and new numbers may be mixed. Please run all cells."

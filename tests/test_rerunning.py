@@ -69,6 +69,6 @@ def test_other_variables_and_repeated_cells_are_no_fault(run):
 
 
 def test_a_mixed_run_is_never_saved(run, tmp_path):
-    with pytest.raises(ValueError, match="`x` has changed"):
+    with pytest.raises(ValueError, match="changed `x`"):
         run(*everything(figure_dir=str(tmp_path))[:-1], "x = 2", FINISH)
     assert not (tmp_path / "1-test.json").exists()
