@@ -12,7 +12,6 @@ dependencies:
   - lazy-loader>=0.4
   - llvmlite>=0.44
   - matplotlib-base>=3.9
-  - mistune>=3
   - nbclient>=0.10
   - nbformat>=5.10
   - numba>=0.61

@@ -27,7 +27,7 @@ def kendall(a: np.ndarray, b: np.ndarray) -> float:
 
 def nearest(distances: np.ndarray, i: int, k: int) -> np.ndarray:
     """Return the `k` agents other than `i` with the least distances, nearest first."""
-    order = np.argsort(distances, kind="stable")
+    order = np.argsort(np.round(distances, 12), kind="stable")  # so that equal distances tie
     return order[(order != i) & ~np.isnan(distances[order])][:k]
 
 

@@ -81,7 +81,7 @@ def test_no_n_by_n_matrix_is_needed(method, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_CELLS", 100_000)
     monkeypatch.setattr(neighbors, "_KEPT_FEATURES", 0)
     model = rk.fit(rk.simulate(3000, 8, rng=0).rankings, method)
-    model.neighbors(3, agents=[0])  # compile first
+    model.neighbors(3, agents=range(100))  # compile first
     tracemalloc.start()
     model.neighbors(3, agents=range(100))
     peak = tracemalloc.get_traced_memory()[1]

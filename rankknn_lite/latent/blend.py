@@ -23,8 +23,11 @@ from rankknn_lite.latent.scores import normal_scores
 from rankknn_lite.neighbors import trust
 from rankknn_lite.rankings import Rankings
 
-# With less, neighbours on opinion surveys drift; with more, people's second sittings are missed.
-EVEN_SHARE = 0.14  # the trusted share of shared taste at which the map gets half of the say
+# A strong common pattern makes Kendall neighbours drift, so it earns the map a say. With a higher
+# bar, neighbours on opinion surveys drift; with a lower one, people's second sittings are missed.
+STRONG_TASTE = 0.1  # a share of shared taste, after discounting small data
+SAY_FOR_TASTE = 2 / 3  # the rest stays with the answers, so that quirks still count
+_STEEPNESS = 3  # a power, under which half of STRONG_TASTE earns next to nothing
 SUPPORT_PER_DIMENSION = 60  # with this many items and agents, the map is good enough on its own
 _PLACE_SCALE = 1 / 4  # two opposite typical agents are then at 1, like two opposite rankings
 _CHOICE_SCALE = 1 / 2  # two agents with nothing in common are then at 1 at most
@@ -73,12 +76,13 @@ class Blend:
 
     def map_weights(self, lengths: np.ndarray) -> np.ndarray:
         """Return w for agents who ranked so many items."""
-        support = np.minimum(lengths, len(self.placed))  # items place agents, and agents items
+        n = len(self.placed)
+        support = np.minimum(lengths, n)  # items place agents, and agents place items
         for_support = np.minimum(support / self.d / SUPPORT_PER_DIMENSION, 1) ** 2
         if (for_support == 1).all():
             return for_support
-        odds = (self.shared_taste * trust(lengths) / EVEN_SHARE) ** 2
-        for_taste = odds / (1 + odds)
+        taste = self.shared_taste * trust(lengths) * trust(np.array(n))
+        for_taste = SAY_FOR_TASTE * np.minimum(taste / STRONG_TASTE, 1) ** _STEEPNESS
         return 1 - (1 - for_support) * (1 - for_taste)
 
     @cached_property
