@@ -195,6 +195,8 @@ KINDS = {
         ["a > c", "b > c > a", "b > c"]),
     "a weight among ratings": ("id,w,a,b,c / 1,0.83,5,4,1 / 2,1.21,1,5,3", HIGHER, ABC[:2]),
     "numbers between spaces": ("id,ranking / 1,3 1 2 / 2,2 1", "", ["3 > 1 > 2", "2 > 1"]),
+    "places in French": (
+        "Nom,Choix 1,Choix 2 / u,a,b / v,b,c / w,c,a / x,a,c", "", ABC),
     "a blank ballot": ("id,1st,2nd / 1,a,b / 2,undervote, / 3,c,", "", [ABC[0], "", "c > a = b"]),
 }  # fmt: skip
 
@@ -218,6 +220,10 @@ STOPPED = {
         "name,a,b,c / Al,no idea,not tried,skip it / Bo,1,2,3 / Cy,3,2,1", LOWER,
         "line 2: the text"),
     "units": ("name,a,b,c / u,1,2,3 stars / v,3,1,2 stars", HIGHER, "'c' have words"),
+    "grades in a long table": (
+        "user,item,rating / u,a,Good / u,b,Poor", "", "list 'Good', 'Poor' from worst to best"),
+    "two sittings": (
+        "id,day,a,b / 1,1,5,3 / 1,2,4,3 / 2,1,1,3 / 2,2,2,3", HIGHER, "a row for each 'day'"),
     "a stray dot": ("id,1st,2nd / 1,a,b / 2,b.,a / 3,b,a", "", "line 3: .*only by punctuation"),
     "a stray quote": ("user,item,rating / u,a,1 / u,b,2 / v,a',1 / v,b,3", "", "punctuation"),
     "orders from worst to best": ("id,ranking / 1,a < b < c / 2,c < b < a", "", "a > b = c"),

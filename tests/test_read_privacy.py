@@ -33,6 +33,7 @@ PRIVATE = {
     },
     "short remarks first": lines("Notes,a,b,c", REMARKS, ANSWERS),
     "short remarks without a heading": lines(",a,b,c", REMARKS, ANSWERS),
+    "short remarks as a subject": lines("Subject,a,b,c", REMARKS, ANSWERS),
     "one address among names": lines("name,a,b,c", ["Al", "Bo", ADDRESSES[0], "Di"], ANSWERS),
     "beside orders": lines("Why?,1st,2nd,3rd", SENTENCES, PLACES),
     "no header": lines("", ADDRESSES, ANSWERS, SENTENCES),

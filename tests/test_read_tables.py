@@ -20,7 +20,11 @@ from reading import refusal
 import rankknn_lite as rk
 from rankknn_lite.cli.reading import add_reading_flags, reading_options
 from rankknn_lite.readers import cells, sheets
-from rankknn_lite.readers.options import as_flag
+from rankknn_lite.readers.files import open_path
+from rankknn_lite.readers.foreign import refuse_data_as_header
+from rankknn_lite.readers.header import read_header
+from rankknn_lite.readers.layouts import read_table
+from rankknn_lite.readers.options import Source, as_flag
 
 ORDERS = {"u": list("abc"), "v": list("abc"), "w": list("acb"), "x": list("cba")}
 WIDE = "user,a,b,c\nu,5,3.5,1\nv,4,3,2\nw,5,1,2.5\nx,1,2,4\n"
@@ -255,6 +259,15 @@ def test_containers_that_need_a_choice_or_are_broken(write, tmp_path):
     ]:
         with pytest.raises(rk.InputError, match=message):
             rk.read(path)
+
+
+def test_a_long_table_leaves_its_other_columns_unexamined(write):
+    source = Source(name="x")
+    path = write(each_line(CLEAN, lambda line: f"{line},{len(line)} words"))
+    table = read_header(open_path(path, source), source)
+    refuse_data_as_header(table)
+    assert len(read_table(table).rows) == len(LINES)
+    assert hasattr(table.columns[-1], "cells")  # examining a million reviews would take seconds
 
 
 def test_known_positions(write):

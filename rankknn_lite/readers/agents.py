@@ -35,11 +35,12 @@ def may_be_shown(column: Column) -> bool:
     texts = [cell for cell in column.distinct if isinstance(cell, str)]
     if any(has_address(text) or is_prose(text) for text in texts):
         return False
-    return not has_no_heading or sum(map(_is_remark, texts)) <= len(texts) / 2
+    is_certain = column.called(vocabulary.NAME) or is_id(column)  # unlike "Subject"
+    return is_certain or sum(map(_is_remark, texts)) <= len(texts) / 2
 
 
 def _is_remark(text: str) -> bool:
-    """Tell "too sweet" from "Ada King", where there is no heading to go by."""
+    """Tell "too sweet" from "Ada King", where the heading does not settle it."""
     words = text.split()
     return len(words) > 1 and words[-1][0].islower()
 

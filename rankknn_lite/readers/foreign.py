@@ -52,8 +52,10 @@ def refuse_data_as_header(table: Table) -> None:
     is_vouched_for = source.items or source.agent_column not in (None, "none")
     if table.header_line is None or table.is_export or is_vouched_for or not columns:
         return
-    has_usual_name = any(is_about_people(c) or c.called(*vocabulary.ROLES["item"]) for c in columns)
-    if not str(table.columns[0]) or (has_usual_name and not _headings_recur(columns, share=MOST)):
+    usual = sum(is_about_people(c) or c.called(*vocabulary.ROLES["item"]) for c in columns)
+    if usual > 1 or not str(table.columns[0]):
+        return
+    if usual and not _headings_recur(columns, share=MOST):  # an item may be called Judge
         return
     numeric = [c for c in columns if c.numeric and folded(str(c)) not in vocabulary.NO_ANSWER]
     numbered = [column for column in numeric if is_number(str(column))]

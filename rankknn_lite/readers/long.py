@@ -92,21 +92,21 @@ def read_long(table: Table) -> Observations:
     # A column in which hardly anything recurs may be comments, and so is not taken for the items.
     is_only_choice = len(spare) == len(unknown) == 1
     if is_only_choice and unknown == ["item"]:
-        is_only_choice = spare[0].variety <= _TWO_ROWS_EACH
+        is_only_choice = spare[0].variety <= _TWO_ROWS_EACH and not spare[0].called(*_VALUE)
     if source.no_header or is_only_choice:
         roles |= dict(zip(unknown, spare, strict=False))
     agent, item, value = roles.values()
     if not (agent and item and value):
         role = next(role for role in roles if roles[role] is None)
-        mend = f"name it in {source.option(f'{role}_column')}"
-        raise table.error(
-            f"which of the columns {listing(spare or table.named)} is the {role}? {mend}"
-        )
+        mend = f"Name it in {source.option(f'{role}_column')}"
+        question = f"which of {listing(spare or table.named)} is the {role}?"
+        raise table.error(f"cannot tell the columns apart: {question} {mend}")
     if len({agent, item, value}) < 3:
         raise table.error("a long table needs three different columns: agent, item and value")
 
-    item_codes, items = stack(table, [item])
-    rows, codes, values = filled_cells(read_values(table, [value]), item_codes)
+    values = read_values(table, [value])
+    codes, items = stack(table, [item])
+    rows, codes, values = filled_cells(values, codes)
     higher = direction(table, [value])
     for way, name in vocabulary.BETTER.items():
         if higher is None and value.called(name):

@@ -56,10 +56,7 @@ def place_columns(table: Table) -> list[Column]:
     columns = [c for c in table.named if not is_about_people(c) and not is_id(c)]
     columns = [column for column in columns if str(column) != source.agent_column]
     numbered = [column for column in columns if str(column).isdecimal()]
-    counts_from_one = [int(str(c)) for c in numbered] == list(range(1, len(numbered) + 1))
-    if len(numbered) > 1 and counts_from_one and not source.no_header:
-        for place, column in enumerate(numbered, start=1):
-            column.place = place
+    if _count_from_one(table, numbered):
         return numbered
 
     shared = sharing_words(columns)
@@ -71,6 +68,14 @@ def place_columns(table: Table) -> list[Column]:
         raise table.error(f"{problem}; name the places in {source.option('items')}")
     _refuse_gaps(table, columns, places)
     return places
+
+
+def _count_from_one(table: Table, columns: list[Column]) -> bool:
+    """Tell whether headings differ only in the numbers 1, 2, ..., as "Choix 1" and "Choix 2" do."""
+    if len(columns) < 2 or table.source.no_header:
+        return False
+    before, _, after = str(columns[0]).rpartition("1")
+    return all(str(c) == f"{before}{k}{after}" for k, c in enumerate(columns, start=1))
 
 
 def _refuse_gaps(table: Table, columns: list[Column], places: list[Column]) -> None:
@@ -93,6 +98,9 @@ def read_orders(table: Table, columns: list[Column]) -> Observations:
     """Read columns that run from best to worst, or one column of whole orders."""
     source = table.source
     source.refuse("scale", "decimal", reading="orders")
+    if _count_from_one(table, columns):
+        for place, column in enumerate(columns, start=1):
+            column.place = place
     has_places = all(column.place is not None for column in columns)
     if has_places:
         columns = sorted(columns, key=lambda column: column.place or 0)

@@ -94,6 +94,10 @@ def _not_a_value(table: Table, columns: list[Column], column: Column, row: int) 
     if source.no_header and row == 0:
         mend = f"leave out {source.option('no_header', True)} if this line is a header"
         return table.error(f"the text {where} {problem}; {mend}", row)
+    has_places = any(place_in_words(word) > 0 for word in word_uses(columns))
+    if not (source.scale or has_places or any(each.has_numbers for each in columns)):
+        mend = f"list {quoted_words(table, columns)} from worst to best in {source.option('scale')}"
+        return table.error(f"the answers {where} are words; {mend}", row)
     is_slip = bool(_SLIP.fullmatch(text)) and _is_mostly_values(table, column)
     if is_slip or text in public_words(table, columns):
         mend = f"correct it, or pass {source.adding_missing(text)} if it means no answer"

@@ -20,6 +20,7 @@ _STEPS = {
         labels.items_are_public,
         shape.no_summary_row,
         shape.no_better_table,
+        columns.no_column_of_rounds,
         columns.columns_are_items,
         columns.no_item_left_out,
         shape.no_counts,

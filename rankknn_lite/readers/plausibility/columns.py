@@ -20,6 +20,19 @@ _MANY_PEOPLE = 30  # these do not all keep to two points of a longer scale
 _LONGER_SCALE = 4  # points
 
 
+def no_column_of_rounds(table: Table, found: Observations) -> None:
+    """Stop at a column that numbers each agent's rows, as when all answered on two days."""
+    agent = found.agent
+    if not agent or not 0 < agent.variety <= 1 / 2:
+        return
+    for column in found.columns:
+        pairs = set(zip(agent.codes.tolist(), column.codes.tolist(), strict=True))
+        is_key = len(pairs) == len(table.lines)
+        if is_key and len(column.answers) == round(1 / agent.variety) and not column.spelled_out:
+            problem = f"each {str(agent)!r} has a row for each {str(column)!r}"
+            raise table.error(f"{problem}; keep the rows with one value of that, and delete it")
+
+
 def columns_are_items(table: Table, found: Observations) -> None:
     """Stop at columns that are not answers like the others."""
     source = table.source
