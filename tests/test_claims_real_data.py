@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rankknn_lite as rk
-from rankknn_lite.evaluation import predictions
+from rankknn_lite.evaluation import cross_tuning
 
 SENATE_CLAIMS = ["drift", "without noise", "without taste", "anchors"]
 CHEAPER = {"[0.25, 0.5, 1]": "[0.5]", "[12, 25, 50, 90]": "[12, 90]"}
@@ -31,7 +31,7 @@ def break_methods(monkeypatch, broken):
             return rk.fit(rankings, at_random)
         return rk.fit(rankings, method, **options)
 
-    monkeypatch.setattr(predictions, "fit", fit)
+    monkeypatch.setattr(cross_tuning, "fit", fit)
 
 
 def test_the_drift_is_found_where_it_is_and_random_rivals_lose(verdicts, monkeypatch):
