@@ -7,6 +7,7 @@ cover all pairs; peers are timed on a sample of pairs and scaled up. Ours and th
 and each keeps its best round, because a shared machine changes speed from one second to the next.
 """
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -24,6 +25,10 @@ from threadpoolctl import threadpool_limits
 from workloads import chosen_parts, ratings, surprise_trainset
 
 import rankknn_lite as rk
+
+SCIPY_PAIRS = 200  # the slow peers get smaller samples
+PANDAS_AGENTS = 20
+NUMPY_AGENTS = 4
 
 
 def race(
@@ -53,7 +58,8 @@ def hyper_corr_loop(x: np.ndarray, y: np.ndarray, ends: np.ndarray, tied: bool) 
     """Run hyper-corr at its best: compiled loop, aligned and presorted pairs, no p-values."""
     taus = np.empty(len(ends) - 1)
     for k in range(len(taus)):
-        a, b = x[ends[k] : ends[k + 1]], y[ends[k] : ends[k + 1]]
+        a = x[ends[k] : ends[k + 1]]
+        b = y[ends[k] : ends[k + 1]]
         if tied:
             taus[k] = kendalltau_ties(a, b, len(a), False)[0]
         else:
@@ -73,30 +79,38 @@ def kendall_line(workload: str, rankings: rk.Rankings, sample: int) -> None:
     all_pairs = n * (n - 1) / 2
     table = rankings.dense(rankings.levels)
     rng = np.random.default_rng(0)
-    pairs, xs, ys = [], [], []
+    pairs = []
+    xs = []
+    ys = []
     for _ in range(sample):
         i, j = rng.choice(n, 2, replace=False)
         x, y = table[[i, j]][:, ~np.isnan(table[i] + table[j])].astype(np.int32)
         if len(set(x)) > 1 and len(set(y)) > 1:  # the peers get the other pairs for free
             order = np.argsort(x, kind="stable")
-            pairs.append((i, j)), xs.append(x[order]), ys.append(y[order])
-    x, y, ends = np.concatenate(xs), np.concatenate(ys), np.cumsum([0, *map(len, xs)])
-    tied = bool((rankings.depths < rankings.lengths).any())
+            pairs.append((i, j))
+            xs.append(x[order])
+            ys.append(y[order])
+    x = np.concatenate(xs)
+    y = np.concatenate(ys)
+    ends = np.cumsum([0, *map(len, xs)])
+    tied = rankings.has_ties
+    few = slice(SCIPY_PAIRS)
+    corner = slice(PANDAS_AGENTS)
     (ours, distances), (hyper, taus), (scipy, scipy_taus), (pandas, frame) = race(
         lambda: rk.kendall_distances(rankings),
         lambda: hyper_corr_loop(x, y.copy(), ends, tied),
-        lambda: [kendalltau(a, b).statistic for a, b in zip(xs[:200], ys[:200], strict=True)],
-        lambda: pd.DataFrame(table[:20].T).corr("kendall", min_periods=2),
+        lambda: [kendalltau(a, b).statistic for a, b in zip(xs[few], ys[few], strict=True)],
+        lambda: pd.DataFrame(table[corner].T).corr("kendall", min_periods=2),
     )
     to_tau_a = np.sqrt([untied_share(a) * untied_share(b) for a, b in zip(xs, ys, strict=True)])
     our_taus = 1 - 2 * distances[tuple(np.transpose(pairs))]
     np.testing.assert_allclose(our_taus, taus * to_tau_a, atol=1e-9)
-    np.testing.assert_allclose(our_taus[:200], scipy_taus * to_tau_a[:200], atol=1e-9)
+    np.testing.assert_allclose(our_taus[few], scipy_taus * to_tau_a[few], atol=1e-9)
     if not tied:
-        np.testing.assert_allclose(1 - 2 * distances[:20, :20], frame, atol=1e-9)
+        np.testing.assert_allclose(1 - 2 * distances[corner, corner], frame, atol=1e-9)
     others = {
-        "scipy": scipy / 200 * len(pairs) / sample * all_pairs,
-        "pandas": pandas / 190 * all_pairs,
+        "scipy": scipy / SCIPY_PAIRS * len(pairs) / sample * all_pairs,
+        "pandas": pandas / math.comb(PANDAS_AGENTS, 2) * all_pairs,
     }
     report(workload, ours, "hyper-corr", hyper / sample * all_pairs, **others)
 
@@ -116,10 +130,10 @@ def anchor_lines(n: int = 5000, sample: int = 1000) -> None:
     np.fill_diagonal(gappy, np.nan)
     (ours, distances), (theirs, means) = race(
         lambda: rk.anchor_distances(gappy),
-        lambda: [np.nanmean(np.abs(gappy - row), axis=1) for row in gappy[:4]],
+        lambda: [np.nanmean(np.abs(gappy - row), axis=1) for row in gappy[:NUMPY_AGENTS]],
     )
-    np.testing.assert_allclose(distances[:4], means, atol=1e-6)
-    report("the same with NaN", ours, "numpy", theirs / (4 * n) * all_pairs)
+    np.testing.assert_allclose(distances[:NUMPY_AGENTS], means, atol=1e-6)
+    report("the same with NaN", ours, "numpy", theirs / (NUMPY_AGENTS * n) * all_pairs)
 
 
 def surprise_line(rankings: rk.Rankings) -> None:

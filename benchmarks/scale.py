@@ -1,33 +1,45 @@
 """Measure CPU time on one thread, and peak memory, with each workload in a process of its own.
 
-Usage: python benchmarks/scale.py [items] [agents] [calls] [latent] [files] [sampling]
+Usage: python benchmarks/scale.py [items] [agents] [growth] [calls] [latent] [files] [sampling]
 """
 
+import math
 import multiprocessing
 import os
 import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from workloads import ONE_THREAD, chosen_parts, ratings
+from workloads import ONE_THREAD, SURVEYS, chosen_parts, gigabytes, ratings, survey
 
 import rankknn_lite as rk
 from rankknn_lite import experiments
 
+WARM_UP = 400  # agents: enough to compile the kernels that many need
+NETFLIX_MOVIES = 17_770
+NETFLIX_RATINGS_PER_USER = 200
+
 
 def neighbors(n: int, m: int, method: str, agents: Any = None, **options: Any) -> Callable:
     """Prepare to find ten neighbours."""
-    rk.fit(rk.simulate(150, m, rng=0).rankings, method, **options).neighbors()
+    rk.fit(rk.simulate(WARM_UP, m, rng=0).rankings, method, **options).neighbors()
     rankings = rk.simulate(n, m, rng=0).rankings
     return lambda: rk.fit(rankings, method, **options).neighbors(10, agents)
+
+
+def survey_neighbors(n: int, kind: str) -> Callable:
+    """Prepare to find everyone's ten anchor neighbours in a survey."""
+    rk.fit(survey(WARM_UP, kind), "anchor").neighbors()
+    rankings = survey(n, kind)
+    return lambda: rk.fit(rankings, "anchor", anchors=n).neighbors(10)
 
 
 def latent_fit(millions: float) -> Callable:
@@ -55,12 +67,13 @@ def reading(path: Path) -> Callable:
 
 def write_ratings(folder: Path, size: int) -> list[Path]:
     """Write the same ratings as MovieLens and as Netflix files, with Netflix's proportions."""
-    rng, movies = np.random.default_rng(0), 17_770
+    rng = np.random.default_rng(0)
+    per_movie = math.ceil(size / NETFLIX_MOVIES)
     paths = [folder / name for name in ("ratings.csv", "ratings.dat", "combined_data_1.txt")]
     with paths[0].open("w") as csv, paths[1].open("w") as dat, paths[2].open("w") as netflix:
         csv.write("userId,movieId,rating,timestamp\n")
-        for movie in range(1, movies + 1):
-            users = rng.choice(size // 200, -(-size // movies), replace=False).tolist()
+        for movie in range(1, NETFLIX_MOVIES + 1):
+            users = rng.choice(size // NETFLIX_RATINGS_PER_USER, per_movie, replace=False).tolist()
             pairs = list(zip(users, rng.integers(1, 6, len(users)).tolist(), strict=True))
             text = "".join(f"{user},{movie},{stars},{10**9 + user}\n" for user, stars in pairs)
             csv.write(text)
@@ -71,10 +84,11 @@ def write_ratings(folder: Path, size: int) -> list[Path]:
 
 def timed(prepare: Callable[[], Callable]) -> tuple[float, float]:
     """Return the seconds of the prepared work, and the whole process's peak in GB."""
-    work, start = prepare(), time.process_time()
+    work = prepare()
+    start = time.process_time()
     work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return time.process_time() - start, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return time.process_time() - start, gigabytes(peak)
 
 
 def measure(name: str, prepare: Callable, *arguments: Any, **options: Any) -> None:
@@ -87,14 +101,14 @@ def measure(name: str, prepare: Callable, *arguments: Any, **options: Any) -> No
 def sampling() -> None:
     """Print what sampled anchors lose against all anchors."""
     rows = []
-    for m, seed in np.ndindex(2, 3):
-        population = rk.simulate(2000, [100, 2000][m], rng=seed)
+    for m, seed in product([100, 2000], range(3)):
+        population = rk.simulate(2000, m, rng=seed)
         exact = experiments.find_neighbors(population, "anchor", 10)
         for anchors in (32, 128, 512, 2000):
             found = experiments.find_neighbors(population, "anchor", 10, anchors=anchors)
             recall = (found[:, :, None] == exact[:, None]).any(axis=2).mean()
             error = experiments.neighbor_errors(population, found).mean()
-            rows.append((len(population.items), anchors, recall, error))
+            rows.append((m, anchors, recall, error))
     table = pd.DataFrame(rows, columns=["m", "anchors", "recall@10", "neighbour error"])
     print(table.groupby(["m", "anchors"]).mean().round(4))
 
@@ -113,6 +127,12 @@ def agents() -> None:
     measure("the same for one agent, all anchors", *crowd, "anchor", [0])
     measure("kt, n = 50,000, m = 100", *crowd, "kt")
     measure("the same for one agent", *crowd, "kt", [0])
+
+
+def growth() -> None:
+    """Find exact anchor neighbours in ever larger surveys."""
+    for n, kind in product([2000, 5000, 10_000, 20_000], SURVEYS):
+        measure(f"anchor, {kind} survey, n = {n:,}", survey_neighbors, n, kind)
 
 
 def calls() -> None:
@@ -138,5 +158,5 @@ def files() -> None:
 if __name__ == "__main__":
     os.environ |= ONE_THREAD  # for the processes that measure
     # A child's peak memory starts from its parent's, so `sampling`, which runs here, comes last.
-    for part in chosen_parts([items, agents, calls, latent, files, sampling]):
+    for part in chosen_parts([items, agents, growth, calls, latent, files, sampling]):
         part()
