@@ -56,7 +56,7 @@ def naive_disagreement(first, second):
 
 def test_two_weak_camps_and_their_twins():
     _, camps, text = study("two-weak-camps")
-    assert "There are two loose camps" in text
+    assert "can be divided into two loose camps" in text
     assert "Most alike are Pupil D and Pupil H: their disagreement, 0%" in text
     on_the_planted_side = (camps.number == np.resize([1, 2], 25)).sum()
     assert on_the_planted_side >= 23
@@ -94,7 +94,9 @@ def test_blank_rows_are_named_and_not_counted_or_compared():
 
 
 def test_a_camp_of_one_in_a_hundred_is_found():
-    _, camps, _ = study("small-camp")
+    group, camps, _ = study("small-camp")
+    across = findings.pictures(group, camps)["map"].table.groupby("camp")["x"].agg(["min", "max"])
+    assert across["min"].max() > across["max"].min()
     assert members(camps)[1] == [f"p{number}" for number in range(990, 1000)]
 
 
@@ -151,7 +153,7 @@ def test_noise_has_no_camps_no_order_and_only_a_lucky_pair(seed):
     _, _, text = study(np.random.default_rng(seed).random((25, 10)))
     assert "No camps were found" in text
     assert "No common order" in text
-    assert "may be luck" in text
+    assert "No pair stands out from chance" in text
 
 
 def test_twins_in_noise_are_not_put_down_to_luck():
@@ -159,7 +161,7 @@ def test_twins_in_noise_are_not_put_down_to_luck():
     scores[7] = scores[3]
     _, _, text = study(scores)
     assert "Most alike are #3 and #7" in text
-    assert "luck" not in text
+    assert "No pair stands out" not in text
 
 
 def test_twins_with_ties_are_named_though_others_disagree_less():

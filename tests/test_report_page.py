@@ -104,7 +104,11 @@ def test_anyone_of_300_can_be_looked_up():
     table = two_camps([f"student.number.{row}@school.example" for row in range(300)])
     table.iloc[0] = np.nan
     group = findings.gather(rk.Rankings.from_scores(-table))
-    html = findings.who_is_who(group, findings.find_camps(group), findings.closest(group))
+    camps = findings.find_camps(group)
+    html = findings.who_is_who(group, camps, findings.closest(group), with_links=True)
+    targets = re.findall('href="#(.*?)">(.*?)<', html)
+    assert len(targets) == 15
+    assert all(f'id="{target}"></a>{name}' in html for target, name in targets)
     rows = rows_of(f"<section><h2>Look anyone up</h2>{html}</section>")
     assert list(rows) == list(table.index)
     assert "ranked nothing" in rows.pop(table.index[0]).text

@@ -66,9 +66,12 @@ def pictures(group: Group, camps: Camps) -> dict[str, Picture]:
     tastes = taste_table(group.sample)
     if all_agree(group) or len(tastes) < 3:
         return {}
-    places, axes = directions(tastes.to_numpy())
+    # Every camp counts equally, or a small one could lie across the directions that are drawn.
+    camp = camps.number.loc[tastes.index]
+    size = camp.map(camp.value_counts()).where(camp != NO_CAMP, len(camp))
+    places, axes = directions(tastes.to_numpy(), weights=1 / size.to_numpy())
     points = pd.DataFrame(places[:, :2], index=tastes.index, columns=["x", "y"]).round(9)
-    points["camp"] = camps.number
+    points["camp"] = camp
     ends = [tastes.columns[[axis.argmin(), axis.argmax()]] for axis in axes[:2].round(9)]
     drawn = {"map": _map(points, ends, camps)}
     if len(points) <= _MOST_IN_GRID:
@@ -105,12 +108,12 @@ def _map(points: pd.DataFrame, ends: list[pd.Index], camps: Camps) -> Picture:
     _write_names(ax, points, points.index if is_named else camps.apart[:_MOST_NAMED])
 
     caption = (
-        "The map has a dot for each person, along the two directions in which tastes differ most. "
+        "The map has a dot for each person, along two main directions in which tastes differ. "
         "People toward an arrow tend to rank its item higher. Two directions leave much out, "
         "so dots that touch need not be each other's closest."
     )
     if not is_named:
-        caption += " There are too many people to name them all here."
+        caption += " There are too many to name here, but the table names everyone."
     return Picture(figure, points.rename_axis("agent").reset_index(), caption)
 
 
@@ -210,7 +213,7 @@ def _grid(points: pd.DataFrame, pairs: pd.DataFrame, camps: Camps) -> Picture:
     if np.isnan(values).any():
         caption += " Yellow marks two who share too few items."
     if not is_named:
-        caption += " There are too many people to name them here."
+        caption += " There are too many people to name here."
     cells = grid.rename_axis(index="agent", columns=None).reset_index()
     table = cells.melt(id_vars="agent", var_name="other", value_name="disagreement")
     return Picture(figure, table, caption)

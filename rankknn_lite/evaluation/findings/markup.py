@@ -1,5 +1,6 @@
 """Findings as pieces of HTML, for the page and the notebook. Every label in them is escaped."""
 
+import math
 from collections.abc import Iterable
 from html import escape
 from typing import Any
@@ -13,11 +14,14 @@ from rankknn_lite.evaluation.findings.sentences import left_out
 from rankknn_lite.evaluation.findings.words import called, counted, joined, percent, quoted
 
 _AS_TEXT = "tex2jax_ignore mathjax_ignore"  # or Jupyter typesets what stands between dollar signs
+# How much is spelt out before a list gets too long to read.
 _LISTED_ITEMS = 60
-_LISTED_MEMBERS = 60
+_LISTED_MEMBERS = 40
 _SHOWN_RANKINGS = 3
 _SHOWN_PLACES = 12
 _SHOWN_TIED = 4
+_MOST_LINKS = 50
+_ROWS_PER_LINK = 20  # about three screens of a phone
 
 
 def bullets(findings: Iterable[str]) -> str:
@@ -82,6 +86,7 @@ def who_is_who(
     *,
     picks: pd.DataFrame | None = None,
     first: int | None = None,
+    with_links: bool = False,
 ) -> str:
     """Return a table in HTML with a row for each person: their camp, and their closest.
 
@@ -93,17 +98,25 @@ def who_is_who(
         A method's neighbours, from `Model.neighbors`, for a column of their own.
     first : int, optional
         Show only this many rows.
+    with_links : bool
+        Put links into a long table above it.
     """
     reasons = left_out(group).to_dict()
     notes = dict.fromkeys(camps.apart, "stands apart")
     numbers = camps.number.to_dict()
     closest = _closest_cells(lists, show_shared=(lists["shared"] < len(group.people.items)).any())
     picked = {} if picks is None else picks.groupby("agent")["neighbor"].agg(list).to_dict()
+    # In a very large file, the others were not drawn into the sample.
+    listed = [person for person in group.everyone.agents if person in numbers or person in reasons]
+    listed = listed[:first]
+    step = max(_ROWS_PER_LINK, math.ceil(len(listed) / _MOST_LINKS))
+    links = []
     rows = []
-    for person in group.everyone.agents[:first]:
-        if person not in numbers and person not in reasons:
-            continue  # not drawn into the sample of a very large file
+    for place, person in enumerate(listed):
         heading = _text(called(person))
+        if with_links and len(listed) > 2 * step and place % step == 0:
+            links.append(f'<a href="#row-{place}">{heading}</a>')
+            heading = f'<a id="row-{place}"></a>{heading}'
         if number := numbers.get(person, NO_CAMP):
             heading += f" <br>{_colored(camps.name(number), number)}"
         elif person in notes or (camps.favorites and person in numbers):
@@ -114,7 +127,10 @@ def who_is_who(
             cells.append(_entries(_text(called(other)) for other in picked.get(person, [])))
         rows.append(_row(f"<th>{heading}</th>", *(f"<td>{cell}</td>" for cell in cells)))
     headings = ["Person", "Closest, with their disagreement"]
-    return _table(headings if picks is None else [*headings, "The method's neighbours"], rows)
+    if picks is not None:
+        headings.append("The method's neighbours")
+    index = f"<nav>Jump to {' '.join(links)}</nav>" if links else ""
+    return index + _table(headings, rows)
 
 
 def _closest_cells(lists: pd.DataFrame, *, show_shared: bool) -> dict[Any, str]:

@@ -16,13 +16,21 @@ from rankknn_lite.evaluation.findings.tastes import (
     shuffles,
     taste_table,
 )
-from rankknn_lite.evaluation.findings.words import counted, joined, people, percent, quoted
+from rankknn_lite.evaluation.findings.words import (
+    MOST_NAMED,
+    counted,
+    joined,
+    people,
+    percent,
+    quoted,
+)
 from rankknn_lite.rankings import Rankings
 
 _NUMBERS = ["no", "one", "two", "three", "four", "five", "six", "seven", "eight"]
+_FEWEST_ITEMS = 3  # with two, a shuffle is the same answers in other hands
 _MOSTLY_SHARED = 0.5  # of the variance, when the common order explains more than all else
 _OPINION_LEVEL = 0.02  # how often random answers may seem to have a common order
-_MOST_PAIRS = 4  # that a sentence names
+_MOST_PAIRS = 6  # that a sentence names
 _LUCK_TRIES = 20  # shuffles; a pair that beats them all is luck once in 21 times
 
 
@@ -103,8 +111,11 @@ def about_camps(group: Group, camps: Camps) -> list[str]:
         f"{camps.name(number)} with {len(camps.members(number)):,} people"
         for number in camps.favorites
     ]
-    kind = "camps" if camps.border == "sharp" else "loose camps"
-    said = [f"There are {_NUMBERS[len(sizes)]} {kind}: {joined(sizes)}."]
+    count = _NUMBERS[len(sizes)]
+    if camps.border == "sharp":
+        said = [f"There are {count} camps: {joined(sizes)}."]
+    else:
+        said = [f"The group can be divided into {count} loose camps: {joined(sizes)}."]
 
     number = camps.number.loc[group.sample.agents].to_numpy()
     in_camps = number != NO_CAMP
@@ -129,6 +140,8 @@ def _no_camps(group: Group, camps: Camps) -> str:
     size = len(group.sample) - len(camps.apart)
     if size < 2 * SMALLEST_CAMP:
         return f"There are too few people to look for camps, which takes {2 * SMALLEST_CAMP}."
+    if np.count_nonzero(group.sample.item_counts) < _FEWEST_ITEMS:
+        return f"There are too few items to look for camps, which takes {_FEWEST_ITEMS}."
     if camps.pattern:
         tastes = _tastes_of_the_rest(group, camps)
         main_direction = directions(tastes.to_numpy())[1][0]
@@ -146,8 +159,12 @@ def _common_opinion(group: Group, camps: Camps) -> list[str]:
     rest = group.pairs().drop(index=camps.apart, columns=camps.apart)
     average = pd.Series(rest.to_numpy().ravel()).mean()
     tastes = _tastes_of_the_rest(group, camps).to_numpy()
-    if np.isnan(average) or len(tastes) < 2:
+    if np.isnan(average):
         return []
+    aside = f", leaving aside {people(camps.apart)}" if len(camps.apart) else ""
+    on_average = f"On average, two people's disagreement is {percent(average)}{aside}."
+    if len(tastes) < 2 * SMALLEST_CAMP:  # too few for the test to see a common order
+        return [on_average]
     items = tastes.shape[1]
     total = np.nansum(tastes**2)
     explained = 1 - (deviations(tastes) ** 2).sum() / total
@@ -157,11 +174,11 @@ def _common_opinion(group: Group, camps: Camps) -> list[str]:
     if friedman <= chdtri(items - 1, _OPINION_LEVEL):
         opinion = "No common order stands out from chance"
     elif explained >= _MOSTLY_SHARED:
-        opinion = "People form one group with much the same order"
+        who = "Most people" if len(camps.apart) else "People"
+        opinion = f"{who} form one group with much the same order"
     else:
         opinion = "People lean toward a common order"
-    aside = f", leaving aside {people(camps.apart)}" if len(camps.apart) else ""
-    return [f"{opinion}{aside}. On average, two people's disagreement is {percent(average)}."]
+    return [f"{opinion}. {on_average}"]
 
 
 def _tastes_of_the_rest(group: Group, camps: Camps) -> pd.DataFrame:
@@ -211,8 +228,8 @@ def about_pairs(group: Group, camps: Camps, *, rng: Seed = 0) -> list[str]:
     if len(named) < is_least.sum():
         said.append(f"Of the {is_least.sum():,} pairs at that level, they share the most items.")
     if not camps.pattern and (lucky := _as_close_by_luck(group, least, most_shared, rng)):
-        tries = f"{lucky} of {_LUCK_TRIES} tries"
-        said.append(f"That may be luck: shuffled answers gave as close a pair in {tries}.")
+        said.insert(0, "No pair stands out from chance.")
+        said.append(f"But shuffled answers gave as close a pair in {lucky} of {_LUCK_TRIES} tries.")
     return [" ".join(said), *_other_twins(sample, named)]
 
 
@@ -233,7 +250,7 @@ def _other_twins(rankings: Rankings, named: np.ndarray) -> list[str]:
     already = {frozenset(rankings.agents[pair]) for pair in named}
     twins = [names for names in _identical(rankings) if len(names) > 1]
     twins = [names for names in twins if frozenset(names[:2]) not in already]
-    if not 0 < len(twins) <= _MOST_PAIRS:
+    if not 0 < len(twins) <= _MOST_PAIRS or max(map(len, twins)) > MOST_NAMED:
         return []
     return [" ".join(f"{people(names)} gave the same ranking." for names in twins)]
 

@@ -1,6 +1,7 @@
 """Rankings as a table of numbers, and the control that a pattern in that table must beat."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,10 +34,13 @@ def deviations(tastes: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(tastes), 0, tastes - center(tastes))
 
 
-def directions(tastes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return people's places along the principal directions, and those directions as rows."""
+def directions(tastes: np.ndarray, weights: Any = 1.0) -> tuple[np.ndarray, np.ndarray]:
+    """Return people's places along the principal directions, and those directions as rows.
+
+    `weights` says how much each person counts in choosing the directions.
+    """
     differences = deviations(tastes)
-    axes = np.linalg.svd(differences, full_matrices=False).Vh
+    axes = np.linalg.svd((differences.T * np.sqrt(weights)).T, full_matrices=False).Vh
     # The sign of a direction is arbitrary, and must not differ between machines.
     largest = np.abs(axes).round(9).argmax(axis=1)
     axes *= np.sign(axes[np.arange(len(axes)), largest])[:, None]

@@ -144,14 +144,14 @@ def _figure(picture: Picture) -> str:
 
 def _lookup(group: Group, camps: Camps, method: str | None, k: int | None, seed: int) -> str:
     k = min(k or LISTED, len(group.people) - 1)
-    text = "People are in the order of their names. The closest are those who disagree least"
+    text = "People are sorted by name or number. The closest are those who disagree least"
     if group.people.size < len(group.people) * len(group.people.items):
         text += f", among those who share at least {group.fewest_shared} items"
     picks = None
     if method is not None:
         picks = fit(group.people, method, rng=seed).neighbors(k)
         text += f". The last column has the picks of {plots.METHODS[method].label}"
-    table = markup.who_is_who(group, camps, closest(group, k), picks=picks)
+    table = markup.who_is_who(group, camps, closest(group, k), picks=picks, with_links=True)
     return f"<p>{escape(text)}.</p>{table}"
 
 
