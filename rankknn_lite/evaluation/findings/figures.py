@@ -42,6 +42,7 @@ _NAME_SIZE = 8  # points
 _LINE = 0.15  # inches from one name to the next
 _CHARACTER = 0.068  # inches, on average
 _MAP_SIDE = 3.1  # inches
+_NAMES_SHARE = 0.45  # of the map's area, which is 26 names of full length
 _NOT_COMPARED = "#F3E3B0"
 
 
@@ -80,7 +81,7 @@ def pictures(group: Group, camps: Camps) -> dict[str, Picture]:
 
 
 def _map(points: pd.DataFrame, ends: list[pd.Index], camps: Camps) -> Picture:
-    is_named = len(points) <= _MOST_NAMED
+    is_named = len(points) <= _MOST_NAMED and _names_fit(points.index)
     figure, ax = plots.panels(height=_MAP_SIDE + 0.3 + _LINE * len(camps.favorites))
     for number, members in points.groupby("camp"):
         ax.scatter(
@@ -113,7 +114,7 @@ def _map(points: pd.DataFrame, ends: list[pd.Index], camps: Camps) -> Picture:
         "so dots that touch need not be each other's closest."
     )
     if not is_named:
-        caption += " There are too many to name here, but the table names everyone."
+        caption += " The names do not fit here, so look people up in the table."
     return Picture(figure, points.rename_axis("agent").reset_index(), caption)
 
 
@@ -132,6 +133,12 @@ def _add_legend(figure: Figure, ax: Axes, camps: Camps) -> None:
         )
         for text in legend.get_texts():
             text.set_parse_math(False)
+
+
+def _names_fit(names: pd.Index) -> bool:
+    """Say whether the names would leave most of the map to the dots."""
+    length = _CHARACTER * max(map(_width, short_labels(names).values()))
+    return len(names) * length * _LINE <= _NAMES_SHARE * _MAP_SIDE**2
 
 
 def _write_names(ax: Axes, points: pd.DataFrame, names: pd.Index) -> None:

@@ -16,7 +16,7 @@ from rankknn_lite.evaluation.findings.words import called, counted, joined, perc
 _AS_TEXT = "tex2jax_ignore mathjax_ignore"  # or Jupyter typesets what stands between dollar signs
 # How much is spelt out before a list gets too long to read.
 _LISTED_ITEMS = 60
-_LISTED_MEMBERS = 40
+_MEMBERS_CHARACTERS = 500
 _SHOWN_RANKINGS = 3
 _SHOWN_PLACES = 12
 _SHOWN_TIED = 4
@@ -70,8 +70,9 @@ def camp_list(camps: Camps) -> str:
     for number, favorites in camps.favorites.items():
         members = camps.members(number)
         text = f"has {len(members):,} people"
-        if len(members) <= _LISTED_MEMBERS:
-            text += f": {joined(map(called, members))}"
+        names = joined(map(called, members))
+        if len(names) <= _MEMBERS_CHARACTERS:
+            text += f": {names}"
         if favorites:
             text += f". On average they rank {quoted(favorites)} higher than the other "
             text += "camp does" if len(camps.favorites) == 2 else "camps together do"
