@@ -109,7 +109,7 @@ def _map(points: pd.DataFrame, ends: list[pd.Index], camps: Camps) -> Picture:
     _write_names(ax, points, points.index if is_named else camps.apart[:_MOST_NAMED])
 
     caption = (
-        "The map has a dot for each person, along two main directions in which tastes differ. "
+        "On the map, each dot is a person, placed along two main directions in which tastes differ. "
         "People toward an arrow tend to rank its item higher. Two directions leave much out, "
         "so dots that touch need not be each other's closest."
     )
@@ -214,7 +214,7 @@ def _grid(points: pd.DataFrame, pairs: pd.DataFrame, camps: Camps) -> Picture:
     _add_legend(figure, ax, camps)
 
     caption = (
-        "The grid has a cell for every two people: the darker, the less they disagree. "
+        "In the grid, each cell is two people: the darker, the less they disagree. "
         "The columns are in the order of the rows."
     )
     if np.isnan(values).any():
