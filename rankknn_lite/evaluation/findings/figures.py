@@ -109,7 +109,7 @@ def _map(points: pd.DataFrame, ends: list[pd.Index], camps: Camps) -> Picture:
     _write_names(ax, points, points.index if is_named else camps.apart[:_MOST_NAMED])
 
     caption = (
-        "On the map, each dot is a person, placed along two main directions in which tastes differ. "
+        "On the map, each dot is a person, placed along two main directions of taste. "
         "People toward an arrow tend to rank its item higher. Two directions leave much out, "
         "so dots that touch need not be each other's closest."
     )

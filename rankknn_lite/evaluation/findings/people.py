@@ -17,6 +17,7 @@ MAX_AGENTS = 10_000  # comparing every pair of more people is a long wait, and t
 COMPARED_AGENTS = 1000  # more hardly sharpen a test or a picture
 LISTED = 3  # closest people for each; with more, a table is no longer read
 _ENOUGH_ITEMS = 5  # strangers order five items alike once in 120 times, and four once in 24
+_AMPLE_ITEMS = 20  # their 190 pairs leave little to luck, however many items others share
 
 # Someone stands apart if their second closest is far away, so two like minds can as well.
 _APART_BY = 0.2  # more disagreement than the median person has with their second closest
@@ -104,12 +105,12 @@ def gather(
 
 
 def _fewest_shared(rankings: Rankings) -> int:
-    """Ask for half of the items that two people typically share, and for five if they have them."""
+    """Ask for half of the items that two people typically share: 5 if they have them, up to 20."""
     ranked = rankings.sparse(np.ones(rankings.size))
     shared = (ranked @ ranked.T).toarray()[np.triu_indices(len(rankings), k=1)]
     comparable = shared[shared >= 2]
     typical = int(np.median(comparable)) if len(comparable) else 2
-    return max(min(typical, _ENOUGH_ITEMS), typical // 2)
+    return max(min(typical, _ENOUGH_ITEMS), min(typical // 2, _AMPLE_ITEMS))
 
 
 def closest(group: Group, k: int = LISTED) -> pd.DataFrame:
