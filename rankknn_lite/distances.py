@@ -84,14 +84,15 @@ def anchor_distances(features: Any) -> np.ndarray:
     if np.isinf(features).any():
         raise ValueError("features must be finite, or NaN where undefined")
 
-    anchor = _kernels.anchor
     everyone = _equally_weighted(features)
     distances = np.zeros((n, n))
     for span in progress(blocks(n, _NUMBERS_PER_PAIR * n), "anchor distances"):
-        later = np.arange(n) > np.arange(n)[span, None]
-        for rows, columns, found in anchor.anchor_pairs(everyone.part(span), everyone, later):
-            distances[span.start + rows, columns] = found
-            distances[columns, span.start + rows] = found
+        onward = slice(span.start, n)
+        later = ~np.tri(span.stop - span.start, n - span.start, dtype=bool)
+        pairs = _kernels.anchor.anchor_pairs(everyone.part(span), everyone.part(onward), later)
+        for rows, columns, found in pairs:
+            distances[span].put(rows * n + span.start + columns, found)
+        distances[onward, span] += distances[span, onward].T  # the other triangle
     return distances
 
 

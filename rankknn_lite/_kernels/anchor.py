@@ -96,17 +96,12 @@ def anchor_pairs(a: Profiles, b: Profiles, wanted: np.ndarray) -> list[Pairs]:
         return profiles.values, weights, profiles.own
 
     def compare(tile: tuple[slice, slice]) -> Pairs:
-        mask = wanted[tile]
-        rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
-        # A row's pairs go in fours. Fours with the same partners follow each other, for the cache.
-        counts = np.bincount(rows)
-        places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
-        heads = np.flatnonzero(places % _PARTNERS == 0)
-        heads = heads[np.argsort(columns[heads].astype(np.int16), stable=True)]
-        rows += tile[0].start
-        columns += tile[1].start
-        distances = _distances(arrays(a), arrays(b), rows, columns, heads)
-        return Pairs(rows.astype(np.int32), columns.astype(np.int32), distances)
+        rows, columns = tile
+        fours = _in_fours(np.ascontiguousarray(wanted[tile]))
+        # Fours with the same partners follow each other, and so find them in the cache.
+        fours = fours.take(np.argsort(fours[:, 1], stable=True), axis=0)
+        found = _distances(arrays(a.part(rows)), arrays(b.part(columns)), fours)
+        return Pairs(rows.start + found[0], columns.start + found[1], found[2])
 
     height = _TALL_TILE_ROWS if np.count_nonzero(wanted) < _FEW * wanted.size else _TILE_ROWS
     tiles = [
@@ -116,6 +111,26 @@ def anchor_pairs(a: Profiles, b: Profiles, wanted: np.ndarray) -> list[Pairs]:
         if wanted[rows, columns].any()
     ]
     return threaded(compare, tiles, "anchor distances")
+
+
+@kernel
+def _in_fours(wanted: np.ndarray) -> np.ndarray:
+    """List a tile's pairs as a row and four partners, of which the last may repeat."""
+    height, width = wanted.shape
+    fours = np.empty((height * (1 + width // _PARTNERS), 1 + _PARTNERS), np.uint16)
+    count = 0
+    for i in range(height):
+        seated = _PARTNERS
+        for j in range(width):
+            if wanted[i, j]:
+                if seated == _PARTNERS:
+                    fours[count, 0] = i
+                    count += 1
+                    seated = 0
+                seated += 1
+                for seat in range(seated, 1 + _PARTNERS):
+                    fours[count - 1, seat] = j
+    return fours[:count]
 
 
 @inline
@@ -130,22 +145,19 @@ def _add(sums: tuple, f: float, v: float, g: float, w: float) -> tuple:
 
 
 @vector_kernel
-def _sums(first: tuple, second: tuple, rows: Any, columns: Any, heads: Any) -> np.ndarray:
-    """Return Σ v·w·|f - g| and Σ v·w for each pair, in fours that begin at the pairs `heads`."""
+def _sums(first: tuple, second: tuple, fours: np.ndarray) -> np.ndarray:
+    """Return Σ v·w·|f - g| and Σ v·w for each of the pairs in `fours`."""
     a, a_weights, _ = first
     b, b_weights, _ = second
-    sums = np.zeros((len(rows), 2))
+    sums = np.zeros((len(fours), _PARTNERS, 2))
     for start in range(0, a.shape[1], _CHUNK):
         stop = min(start + _CHUNK, a.shape[1])
-        for head in heads:
-            i = rows[head]
-            last = min(head + _PARTNERS, len(rows)) - 1
-            while rows[last] != i:  # a short four repeats its last partner
-                last -= 1
-            j0 = columns[head]
-            j1 = columns[min(head + 1, last)]
-            j2 = columns[min(head + 2, last)]
-            j3 = columns[last]
+        for four in range(len(fours)):
+            i = fours[four, 0]
+            j0 = fours[four, 1]
+            j1 = fours[four, 2]
+            j2 = fours[four, 3]
+            j3 = fours[four, 4]
             sums0 = sums1 = sums2 = sums3 = (single(0), single(0))
             for t in range(unsigned(start), unsigned(stop)):
                 f = a[i, t]
@@ -154,30 +166,39 @@ def _sums(first: tuple, second: tuple, rows: Any, columns: Any, heads: Any) -> n
                 sums1 = _add(sums1, f, v, b[j1, t], _weight(b_weights, j1, t))
                 sums2 = _add(sums2, f, v, b[j2, t], _weight(b_weights, j2, t))
                 sums3 = _add(sums3, f, v, b[j3, t], _weight(b_weights, j3, t))
-            four = sums0, sums1, sums2, sums3
-            for pair in range(head, last + 1):
-                sums[pair, 0] += four[pair - head][0]
-                sums[pair, 1] += four[pair - head][1]
+            for seat, (total, weight) in enumerate((sums0, sums1, sums2, sums3)):
+                sums[four, seat, 0] += total
+                sums[four, seat, 1] += weight
     return sums
 
 
 @kernel
-def _distances(first: tuple, second: tuple, rows: Any, columns: Any, heads: Any) -> np.ndarray:
+def _distances(first: tuple, second: tuple, fours: np.ndarray) -> tuple:
+    """Return the row, column and distance of each of the pairs in `fours`."""
     a, a_weights, a_own = first
     b, b_weights, b_own = second
-    sums = _sums(first, second, rows, columns, heads)
+    sums = _sums(first, second, fours)
+    rows = np.empty(_PARTNERS * len(fours), np.int32)
+    columns = np.empty(len(rows), np.int32)
     distances = np.empty(len(rows))
-    for pair in range(len(rows)):
-        i = rows[pair]
-        j = columns[pair]
-        total = sums[pair, 0]
-        weight = sums[pair, 1]
-        # The two agents are not anchors for themselves. Taking their terms out afterwards gives
-        # identical agents identical sums, down to the rounding errors.
-        for t in (a_own[i], b_own[j]):
-            if t >= 0:
-                both = _weight(a_weights, i, t) * _weight(b_weights, j, t)
-                total -= both * abs(a[i, t] - b[j, t])
-                weight -= both
-        distances[pair] = max(total, 0.0) / weight if weight > _NO_WEIGHT else np.nan
-    return distances
+    count = 0
+    for four in range(len(fours)):
+        for seat in range(_PARTNERS):
+            i = fours[four, 0]
+            j = fours[four, 1 + seat]
+            if seat and j == fours[four, seat]:
+                break
+            total = sums[four, seat, 0]
+            weight = sums[four, seat, 1]
+            # The two agents are not anchors for themselves. Taking their terms out afterwards
+            # gives identical agents identical sums, down to the rounding errors.
+            for t in (a_own[i], b_own[j]):
+                if t >= 0:
+                    both = _weight(a_weights, i, t) * _weight(b_weights, j, t)
+                    total -= both * abs(a[i, t] - b[j, t])
+                    weight -= both
+            rows[count] = i
+            columns[count] = j
+            distances[count] = max(total, 0.0) / weight if weight > _NO_WEIGHT else np.nan
+            count += 1
+    return rows[:count], columns[:count], distances[:count]
