@@ -16,7 +16,7 @@ def refreshed(readme: str) -> str:
     for row in claims.dropna(subset="headline").itertuples():
         link = f"[{row.claim}](notebooks/{row.notebook}.ipynb)"
         verdict = row.verdict if row.verdict == "holds" else f"**{row.verdict}**"
-        lines.append(f"| {link} | {row.origin} | {row.headline} | {verdict} |")
+        lines.append(f"| {link}. {row.statement} | {row.origin} | {row.headline} | {verdict} |")
     table = "\n".join(lines) + "\n"
     return TABLE.sub(lambda _: table, readme)  # a function, so that backslashes stay as they are
 

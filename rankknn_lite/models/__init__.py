@@ -3,6 +3,8 @@
 import warnings
 from typing import Any
 
+import lazy_loader
+
 from rankknn_lite._support.checks import Seed, generator, whole, within
 from rankknn_lite.methods import (
     DEFAULT_METHOD,
@@ -15,9 +17,10 @@ from rankknn_lite.methods import (
     require_applicable,
 )
 from rankknn_lite.models.base import Model
-from rankknn_lite.models.latent import LatentModel
 from rankknn_lite.models.voting import PopularityModel, VotingModel
 from rankknn_lite.rankings import Rankings, require_rankings
+
+__getattr__ = lazy_loader.attach(__name__, submodules=["latent"])[0]
 
 _VALIDATION_SHARE = 0.2  # enough to choose k, and little enough that the rest resembles the whole
 
@@ -109,6 +112,8 @@ def fit(
     if method == "popularity":
         return PopularityModel(rankings, "popularity", None)
     if method == "latent":
+        from rankknn_lite.models.latent import LatentModel  # half a second that the others save
+
         return LatentModel(rankings, **given)
 
     if validation_share is None:
