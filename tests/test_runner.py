@@ -4,6 +4,7 @@ import functools
 import gc
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -56,6 +57,14 @@ def test_a_notebook_that_never_finishes_its_report_fails(home):
     add_notebook(home / "notebooks", "01-first", DRAW.replace("report.finish(size)", ""))
     with pytest.raises(ValueError, match=r"01-first.ipynb never called report.finish\(\)"):
         reproduce(["1"])
+
+
+def test_the_longest_lessons_start_first(home, capsys):
+    add_notebook(home / "notebooks", "05-long")
+    add_notebook(home / "notebooks", "08-longest")
+    reproduce()
+    order = re.findall(r"/4] (\d+)", capsys.readouterr().err)
+    assert order == ["08", "05", "01", "02"]
 
 
 def test_one_failure_stops_the_notebook_beside_it(home, side_by_side):

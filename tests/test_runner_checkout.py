@@ -136,13 +136,13 @@ def test_a_notebook_edited_during_the_run_is_left_alone(home, capsys):
 
 
 def test_a_notebook_edited_before_its_turn_runs_as_the_run_found_it(home, capsys):
-    edited = add_notebook(home / "mine", "01-first", "size = 1", "size = 2", DRAW).read_bytes()
-    meddle = f"open('notebooks/01-first.ipynb', 'wb').write({edited!r})"
-    add_notebook(home / "notebooks", "02-second", meddle, DRAW)
+    edited = add_notebook(home / "mine", "02-second", "size = 1", "size = 2", DRAW).read_bytes()
+    meddle = f"open('notebooks/02-second.ipynb', 'wb').write({edited!r})"
+    add_notebook(home / "notebooks", "01-first", meddle, DRAW)
     reproduce()
-    assert (home / "notebooks/01-first.ipynb").read_bytes() == edited
-    assert (home / "figures/01-line.csv").read_text() == "y\n1\n"
-    assert "01-first.ipynb was edited during the run" in capsys.readouterr().err
+    assert (home / "notebooks/02-second.ipynb").read_bytes() == edited
+    assert (home / "figures/02-line.csv").read_text() == "y\n1\n"
+    assert "02-second.ipynb was edited during the run" in capsys.readouterr().err
 
 
 def test_a_retouched_figure_is_moved_aside_and_drawn_again(home, capsys):

@@ -21,6 +21,8 @@ from rankknn_lite.runner.records import Outcome
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _KILL_POLL_SECONDS = 0.1
+# The long lessons, longest first. They start first, and the short ones fill the gaps at the end.
+_LONG_LESSONS = ["08", "10", "07", "05", "11", "06", "12", "09", "04"]
 
 
 class NotebookError(ValueError):
@@ -49,8 +51,7 @@ def execute_all(jobs: list[Job], stage: Path) -> Generator[Outcome, None, None]:
         return outcome, time.monotonic() - began
 
     pool = ThreadPoolExecutor(capacity())
-    # Later lessons take longer, so this order leaves the short ones to fill the gaps at the end.
-    runs = [pool.submit(run, job) for job in reversed(jobs)]
+    runs = [pool.submit(run, job) for job in sorted(jobs, key=_turn)]
     try:
         for count, finished in enumerate(as_completed(runs), start=1):
             outcome, seconds = finished.result()
@@ -62,6 +63,11 @@ def execute_all(jobs: list[Job], stage: Path) -> Generator[Outcome, None, None]:
         while not all(run.done() for run in runs):  # a kernel may be only about to start
             kernels.kill()
             time.sleep(_KILL_POLL_SECONDS)
+
+
+def _turn(job: Job) -> int:
+    number = job.path.stem.partition("-")[0]
+    return _LONG_LESSONS.index(number) if number in _LONG_LESSONS else len(_LONG_LESSONS)
 
 
 def _execute(job: Job, figure_dir: Path, kernels: Kernels) -> Any:
