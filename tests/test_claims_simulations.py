@@ -34,9 +34,9 @@ def test_the_utility_check_follows_the_formula(lesson):
 
 
 def test_lemma_2_follows_the_reading_of_the_utility(lesson):
-    assert lesson("01", draws=1)["Lemma 2 as printed"] == "does not hold"
+    assert lesson("01", draws=1)["Lemma 2 under the printed utility"] == "does not hold"
     with_logarithm = {"distance: np.exp(-distance)": "distance: -distance"}
-    assert lesson("01", draws=1, replace=with_logarithm)["Lemma 2 as printed"] == "holds"
+    assert lesson("01", draws=1, replace=with_logarithm)["Lemma 2 under the printed utility"] == "holds"
 
 
 def test_example_1_fails_for_a_proper_distance(lesson):
@@ -58,7 +58,7 @@ def test_theorem_1_is_refuted_for_a_method_that_closes_in(lesson):
 
 def test_the_cost_to_completion_fails_with_the_methods_swapped(lesson, swap):
     verdicts = lesson("05", replace=ONE_COMPLETION, crowds=[60], lengths=[100])
-    assert verdicts["Cost to completion"] == "does not hold"
+    assert verdicts["Biased votes"] == "does not hold"
 
 
 def test_the_comparison_fails_with_the_methods_swapped(lesson, swap):

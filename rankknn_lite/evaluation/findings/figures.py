@@ -37,6 +37,7 @@ _MARKERS = "oos^DvP<X"  # they tell the camps apart in greyscale too
 _MOST_NAMED = 40  # more names than this do not fit a phone's screen
 _MOST_IN_GRID = 300  # beyond this a person is thinner than a pixel
 _LONGEST = 16  # characters of a label
+_LONGEST_ON_AXIS = 20  # two such labels fill an axis of the map
 _HEAD = 5  # characters that a label keeps of its start, if it differs from another only later
 _NAME_SIZE = 8  # points
 _LINE = 0.15  # inches from one name to the next
@@ -102,7 +103,7 @@ def _map(points: pd.DataFrame, ends: list[pd.Index], camps: Camps) -> Picture:
     ax.set_xlim(middle["x"] - reach, middle["x"] + reach)
     ax.set_ylim(middle["y"] - reach, middle["y"] + reach)
     ax.set(aspect="equal", xticks=[], yticks=[])
-    short = short_labels(ends[0].append(ends[1]).unique())
+    short = short_labels(ends[0].append(ends[1]).unique(), longest=_LONGEST_ON_AXIS)
     for axis, (low_end, high_end) in zip([ax.xaxis, ax.yaxis], ends, strict=True):
         axis.set_label_text(f"← {short[low_end]} | {short[high_end]} →", parse_math=False)
     _add_legend(figure, ax, camps)
@@ -226,7 +227,7 @@ def _grid(points: pd.DataFrame, pairs: pd.DataFrame, camps: Camps) -> Picture:
     return Picture(figure, table, caption)
 
 
-def short_labels(labels: Iterable[Any]) -> dict[Any, str]:
+def short_labels(labels: Iterable[Any], longest: int = _LONGEST) -> dict[Any, str]:
     """Shorten labels for a figure, keeping the part in which each differs from the others.
 
     Examples
@@ -236,22 +237,22 @@ def short_labels(labels: Iterable[Any]) -> dict[Any, str]:
     ['Ann', 'Maria…ez de Vega', 'Maria…ez de Luna']
     """
     texts = {label: _printable(str(label)) for label in labels}
-    short = {label: _shorten(text, texts.values()) for label, text in texts.items()}
+    short = {label: _shorten(text, texts.values(), longest) for label, text in texts.items()}
     uses = Counter(short.values())
     return {
-        label: text if uses[text] == 1 else f"{text[: _LONGEST - 3]} {place}"
+        label: text if uses[text] == 1 else f"{text[: longest - 3]} {place}"
         for place, (label, text) in enumerate(short.items(), start=1)
     }
 
 
-def _shorten(text: str, everyone: Iterable[str]) -> str:
-    if len(text) <= _LONGEST:
+def _shorten(text: str, everyone: Iterable[str], longest: int) -> str:
+    if len(text) <= longest:
         return text
     rivals = [other for other in everyone if other != text]
     common = max((_common_start(text, other) for other in rivals), default=0)
-    if common < _LONGEST - 1:
-        return text[: _LONGEST - 1] + "…"
-    room = _LONGEST - _HEAD - 1
+    if common < longest - 1:
+        return text[: longest - 1] + "…"
+    room = longest - _HEAD - 1
     start = common - room // 3  # shows a little of what leads up to the difference
     if start + room >= len(text):
         return f"{text[:_HEAD]}…{text[-room:]}"

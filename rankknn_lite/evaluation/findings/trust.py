@@ -233,5 +233,9 @@ def about_person(
     if own.has_ties:
         said.append("Where they tied items, the order below is a prediction too.")
     source = completed["observed"].map({True: "their own answer", False: "predicted"})
+    if own.has_ties:
+        _, tied = own.tie_counts()
+        in_a_tie = completed["item"].isin(own.items[own.indices[tied > 1]])
+        source[in_a_tie] = "predicted, within a tie of their own"
     table = pd.DataFrame({"item": completed["item"], "source": source})
     return [" ".join(said)], table.head(_SHOWN_ITEMS).rename_axis(None)
