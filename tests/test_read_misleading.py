@@ -215,7 +215,7 @@ STOPPED = {
     "ties in braces": ('id,ranking / 1,"{1,2},3" / 2,"2,1,3"', "", "brackets"),
     "another mark for ties": ("id,ranking / 1,a>b~c / 2,c>b>a", "", "marks"),
     "numbered lists": (
-        'id,ranking / 1,"1. a, 2. b" / 2,"1. b, 2. a" / 3,"1. a, 2. b"', "", "punct"),
+        'id,ranking / 1,"1. a, 2. b" / 2,"1. b, 2. a" / 3,"1. a, 2. b"', "", "list's brackets"),
     "excuses in the first row": (
         "name,a,b,c / Al,no idea,not tried,skip it / Bo,1,2,3 / Cy,3,2,1", LOWER,
         "line 2: the text"),

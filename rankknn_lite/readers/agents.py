@@ -21,6 +21,12 @@ def is_about_people(column: Column) -> bool:
     return column.called(*_USUAL, vocabulary.ID, vocabulary.NAME, people)
 
 
+def tells_people_apart(column: Column) -> bool:
+    """Tell whether a column holds names, ids or e-mail addresses, which need not be shown."""
+    has_addresses = bool(column.answers) and all(map(has_address, column.answers))
+    return has_addresses or is_about_people(column)
+
+
 def may_be_shown(column: Column) -> bool:
     """Tell whether a column's cells may name people in the output.
 
@@ -35,7 +41,7 @@ def may_be_shown(column: Column) -> bool:
     texts = [cell for cell in column.distinct if isinstance(cell, str)]
     if any(has_address(text) or is_prose(text) for text in texts):
         return False
-    is_certain = column.called(vocabulary.NAME) or is_id(column)  # unlike "Subject"
+    is_certain = (is_about_people(column) or is_id(column)) and not column.called("subjects?")
     return is_certain or sum(map(_is_remark, texts)) <= len(texts) / 2
 
 
@@ -79,6 +85,7 @@ def _candidates(table: Table, columns: list[Column]) -> list[Column]:
         if is_about_people(column) or (column is columns[0] and _numbers_rows(column))
         if not _is_rather_an_item(table, column) and _identifies(table, column)
     ]
+    others.sort(key=_numbers_rows)  # "Pupil" before "No."
     row_names = _row_names(table, columns)
     text_rows = [column for column in row_names if not column.numeric]
     if table.is_export:

@@ -20,11 +20,19 @@ _ADDRESS = re.compile(r"[\w.+%-]{1,64}@[\w-]+(?:\.[\w-]+)*")  # also one that la
 _ORDINAL_WORDS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
 _PLACES = {word: k for k, word in enumerate(_ORDINAL_WORDS.split("|"), start=1)} | {"top": 1}
 _ORDINAL = rf"\d{{1,6}}(?:st|nd|rd|th)|{_ORDINAL_WORDS}"
-_NOUN = "(?:choice|preference|pref|place|pick|rank)"
-_PLACE = re.compile(rf"\b(?:({_ORDINAL}|top) ?{_NOUN}|{_NOUN} ?(\d{{1,6}}))\b|^({_ORDINAL})$")
+_NOUN = "choice|preference|pref|place|pick|rank|favou?rite"
+_FOREIGN_NOUN = "wahl|wunsch|platz|rang|choix|vœu|voeu|keuze|scelta|escolha|preferencia"
+_PLACE = re.compile(
+    rf"\b({_ORDINAL}|top) ?(?:{_NOUN})\b"  # 2nd choice
+    rf"|\b(?:{_NOUN}|{_FOREIGN_NOUN}) ?(\d{{1,6}})\b"  # Choice 2, Choix 2
+    rf"|\b(\d{{1,6}})(?:er?|[èe]me|[ªºao])? ?(?:{_FOREIGN_NOUN})\b"  # 2. Wahl, 2e choix
+    rf"|^({_ORDINAL})$"
+)
 
 _NAME_WORDS = 7  # a name with titles and initials is no longer
-_NAME_PARTICLES = 2  # the words in lower case in "Ana de la Cruz"
+_LOWER_CASE_WORDS = 2  # after the first, in a name that was typed in haste
+_PARTICLES = re.compile(r" (?:(?:d[aeio]s?|del|l[ae]|l[ao]s|y|v[ao]n|de[nr]|bin) )+(?=[A-ZÀ-Þ])")
+_UNSPACED_SENTENCE = re.compile("[。！？]|[ぁ-ん一-鿿]{12}")  # Chinese and Japanese have no spaces
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern:
@@ -104,7 +112,7 @@ def find_place(text: str) -> tuple[int | None, str]:
     words = re.sub(r"[\W_]+", " ", without_aside).strip()
     if not (match := _PLACE.search(words)):
         return None, words
-    ordinal = match[1] or match[2] or match[3]
+    ordinal = next(filter(None, match.groups()))
     place = _PLACES.get(ordinal) or int(ordinal.rstrip("stndrh"))
     return place, " ".join(words.replace(match[0], "", 1).split())
 
@@ -128,7 +136,7 @@ def without_addresses(text: str) -> str:
 def is_prose(text: str) -> bool:
     """Tell whether a text reads like a sentence, and not like a name."""
     if " " not in text:
-        return False
-    words = text.split()
+        return not text.isascii() and _UNSPACED_SENTENCE.search(text) is not None
+    words = _PARTICLES.sub(" ", text).split()
     in_lower_case = sum(word[0].islower() for word in words[1:])
-    return len(words) > _NAME_WORDS or in_lower_case > _NAME_PARTICLES
+    return len(words) > _NAME_WORDS or in_lower_case > _LOWER_CASE_WORDS

@@ -66,10 +66,11 @@ def _without(table: Table, agent: Column | None, columns: list[Column]) -> list[
 
 
 def _may_be_item(table: Table, column: Column, agent: Column | None) -> bool:
-    """Tell whether a column is no id. Beside named agents, "ID" may be Idaho."""
+    """Tell whether a column is no id. After named agents, "ID" may be Idaho."""
     if _is_surely_an_answer(column):
         return True
-    if len(str(column)) <= len("ID") and agent and not table.is_export:
+    follows_agent = agent is not None and agent.position < column.position
+    if len(str(column)) <= len("ID") and follows_agent and not table.is_export:
         return True
     return not column.called(vocabulary.ID) and not _is_other_id(table, column)
 

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 
 from rankknn_lite.readers import vocabulary
-from rankknn_lite.readers.agents import is_about_people, is_id
+from rankknn_lite.readers.agents import is_about_people, is_id, tells_people_apart
 from rankknn_lite.readers.lists import list_mark
 from rankknn_lite.readers.observations import Layout, Observations, filled_cells
 from rankknn_lite.readers.options import listing
@@ -81,8 +81,8 @@ def read_long(table: Table) -> Observations:
         source.refuse("agent_column", reading="a long table if it is 'none'")
     roles = {role: _usual_column(table, role) for role in vocabulary.ROLES}
     spare = [c for c in table.named if c not in roles.values() and not c.called(vocabulary.TIME)]
-    people = [column for column in spare if is_about_people(column)]
-    if roles["agent"] is None and len(people) == 1:
+    people = [column for column in spare if roles["agent"] is None and tells_people_apart(column)]
+    if len(people) == 1:
         roles["agent"] = people[0]
         spare.remove(people[0])
     numeric = [column for column in spare if roles["value"] is None and column.numeric]
@@ -123,7 +123,7 @@ def refuse_unusual_long(table: Table) -> None:
         return
     agent, item = keys
     options = source.option("item_column", str(item))
-    if not is_about_people(agent) and source.agent_column is None:
+    if not tells_people_apart(agent) and source.agent_column is None:
         options = f"{source.option('agent_column', str(agent))} {options}"
     problem = f"each {str(agent)!r} has a row for each {str(item)!r}, as in a long table"
     values = _values_beside(table, keys)

@@ -11,7 +11,7 @@ from rankknn_lite.readers.observations import Layout, Observations
 from rankknn_lite.readers.options import listing
 from rankknn_lite.readers.table import Column, Table, sharing_words
 from rankknn_lite.readers.values import stack
-from rankknn_lite.readers.vocabulary import BLANK
+from rankknn_lite.readers.vocabulary import BLANK, LAST_PLACE
 
 _TIE = re.compile(r"\s*[|=]\s*")  # between two items in one place
 # Numbers under "1st choice" are items. Under "Choice 1" or "Q1[1]" they may as well be ranks.
@@ -101,8 +101,7 @@ def read_orders(table: Table, columns: list[Column]) -> Observations:
     if _count_from_one(table, columns):
         for place, column in enumerate(columns, start=1):
             column.place = place
-    has_places = all(column.place is not None for column in columns)
-    if has_places:
+    if all(column.place is not None for column in columns):
         columns = sorted(columns, key=lambda column: column.place or 0)
     grid, cells = stack(table, columns)
     if len(columns) == 1:
@@ -129,8 +128,15 @@ def read_orders(table: Table, columns: list[Column]) -> Observations:
         values=levels[kept],
         higher_is_better=False,
         columns=columns,
-        top_few=has_places and len(columns) > 1,
+        top_few=_are_top_few(columns),
     )
+
+
+def _are_top_few(columns: list[Column]) -> bool:
+    """Tell whether headings speak of places, and none of them of the bottom."""
+    has_place = any(column.place is not None for column in columns)
+    has_bottom = any(column.place is None and column.called(LAST_PLACE) for column in columns)
+    return len(columns) > 1 and has_place and not has_bottom
 
 
 def _only_in_ties(items: list) -> list[str]:

@@ -86,11 +86,11 @@ def _join(question: str, members: list[tuple[Column, str]], spanned: bool) -> No
 
 
 def chosen_columns(table: Table) -> list[Column]:
-    """Return the columns that `items` names, in the table's order."""
-    found = {column for name in table.source.items for column in _select(table, name)}
+    """Return the columns that `items` names, in the order in which it names them."""
+    found = [column for name in table.source.items for column in _select(table, name)]
     for column in found:
         column.chosen = True
-    return [column for column in table.columns if column in found]
+    return list(dict.fromkeys(found))
 
 
 def _select(table: Table, name: str) -> list[Column]:

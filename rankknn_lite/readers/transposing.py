@@ -10,7 +10,8 @@ from rankknn_lite.readers.options import listing
 from rankknn_lite.readers.questions import name_questions
 from rankknn_lite.readers.table import Column, Table, sharing_words
 
-_LABELS = [*vocabulary.ROLES["item"], *vocabulary.ROLES["value"], "place|choice"]
+_RESULTS = [*vocabulary.ROLES["value"], vocabulary.PLACES]
+_LABELS = [*vocabulary.ROLES["item"], *_RESULTS]
 
 
 def turn(table: Table) -> Table:
@@ -28,6 +29,9 @@ def turn(table: Table) -> Table:
         headings = [f"choice {place}" for place in range(1, len(rows) + 1)]
     else:
         headings = [labels.distinct[code] for code in labels.codes[rows]]
+        counts_places = labels.numeric and labels.called(vocabulary.PLACES)
+        if counts_places and not any(c.has_numbers for c in people):
+            headings = [f"choice {as_text(place)}" for place in headings]
     names = pd.Series([column.item for column in people], dtype=object)
     columns = [Column(["agent"], "agent", names, source, position=1)]
     grid = np.column_stack([_cells(column)[rows] for column in people])
@@ -88,7 +92,7 @@ def _agent_columns(table: Table, labels: Column | None) -> list[Column]:
         if texts and not table.source.scale:
             table.source.note(f"left out the text column(s) {listing(texts)}")
             columns = [column for column in columns if column not in texts]
-    if totals := [c for c in columns if c.called(vocabulary.SUMMARY, *vocabulary.ROLES["value"])]:
+    if totals := [c for c in columns if c.called(vocabulary.SUMMARY, *_RESULTS)]:
         mend = f"pass {table.source.ignoring(*totals)}"
         raise table.error(f"{listing(totals)} is a summary, and not an agent; {mend}")
     if not columns:

@@ -26,6 +26,7 @@ _SCALE_POINT = re.compile(
 # What a message may quote: a slip such as "five" or "*", and a grade of a few words.
 _SLIP = re.compile(r"[^\s@]{1,12}")
 _GRADE_WORDS = 5
+_GRID_COLUMNS = 3  # two columns that share some words may be two open questions
 
 
 def stack(table: Table, columns: list[Column]) -> tuple[np.ndarray, list[Any]]:
@@ -126,7 +127,8 @@ def public_words(table: Table, columns: list[Column]) -> list[str]:
     people = Counter(word for row in table.words(columns) for word in set(row))
 
     def is_public(word: str) -> bool:
-        is_common = people[word] > 1 and (uses[word] > 1 or len(columns) == 1)
+        is_in_grid = uses[word] > 1 and len(columns) >= _GRID_COLUMNS
+        is_common = people[word] > 1 and (is_in_grid or len(columns) == 1)
         is_short = len(word.split()) <= _GRADE_WORDS and not has_address(word)
         return bool(_SCALE_POINT.fullmatch(word)) or (is_common and is_short)
 

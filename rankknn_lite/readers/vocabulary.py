@@ -10,19 +10,27 @@ from typing import NamedTuple
 AGENT = "user|agent|respondent|voter|customer|participant|subject|person|rater|judge"
 # These can also be an answer ("Your role") or an item, so they count only where nothing repeats.
 OTHER_PEOPLE = (
-    "student|pupil|child|member|taster|pollster|panell?ist|reviewer|assessor|annotator|evaluator"
-    "|expert|critic|juror|referee|ranker|player|employee|worker|applicant|senator|legislator"
+    "student|pupil|child|member|pollster|panell?ist|assessor|annotator|evaluator"
+    "|expert|critic|referee|ranker|player|employee|worker|applicant|senator|legislator"
+    "|learner|camper|[ée]l[èe]ve|[ée]tudiante?|personne|alumn[oa]|estudiante|participante"
+    "|alun[oa]|alunn[oa]|studente|persona|schüler(in)?|teilnehmer(in)?|leerling|elev|uczeń|ученик"
 )
-PEOPLE = f"{AGENT}|{OTHER_PEOPLE}"
+JUDGES = "judge|juror|jury|rater|taster|reviewer|examiner|juge|juez|jurado|giudice|richter"
+PEOPLE = f"{AGENT}|{OTHER_PEOPLE}|{JUDGES}"
 NAME = (
     f"(whatis|whats|(please)?(enter|write|type))?(your|ihr|dein|votre|tu|su)?(({PEOPLE})s?)?"
-    "(full|first|last|sur|nick|firstandlast)?names?(optional)?"
-    "|who|nombre|nome?|naam|navn|namn|nimi|imię|имя|姓名|名前|氏名|이름"
+    "(full|first|given|fore|last|family|sur|nick|firstandlast|vor|nach)?names?"
+    f"(of(the)?({PEOPLE}))?(optional)?|who|initials|pseudonym"
+    "|nombre(completo|yapellidos?)?|nome(completo)?|nom|(nom(et)?)?pr[ée]nom|(voor)?naam"
+    "|navn|namn|nimi|imię(inazwisko)?|имя|фио|姓名|名前|氏名|이름"
 )
 _RECORD = "id|(id)?responseid|castvoterecord|ballot|(cvr|ballot|record)(id|number)"
 ID = f"({PEOPLE}|response)(id|no|number)|user|respondent|uid|{_RECORD}"
 # A number that counts the rows, or identifies something else, such as a precinct.
-OTHER_ID = r"(?i:.*[ _.-]id)|.*[a-z]I[dD]|(case|p|s)id|#|no|nr|row(no|number)?|index"
+OTHER_ID = (
+    r"(?i:.*[ _.-]id)|.*[a-z]I[dD]|(case|p|s)id|#|№|no|nr|row|index"
+    "|(row|roll|serial|s[lr]?)(no|number)"
+)
 
 _ITEM = "item|movie|film|product|alternative|candidate|option|book|song|object"
 BETTER = {"higher": "(rating|score)s?", "lower": "(rank|ranking|position)s?"}
@@ -36,6 +44,7 @@ ROLES = {  # each role's usual names, in order of preference
     "item": [f"({_ITEM})s?(id)?|iid", f"({_ITEM})(name|title)|title"],
     "value": ["|".join(BETTER.values())],
 }
+PLACES = f"{BETTER['lower']}|place|choice"  # a column of 1, 2, 3, ...
 ORDER = "(ranking|order|preference|ballot)s?"  # a column of a > b > c
 RANKED_LIST = "rank(ing|ed).*|ballots?"  # even a;b;c is an order here, and not ticked boxes
 TIME = "date|time|timestamp"
@@ -43,10 +52,14 @@ COUNT = "counts?|(n|no|num|number)?(of)?(votes|voters|ballots)"
 FREQUENCY = "n|.*freq(uency)?"  # a count too, unless it is among the items
 PAIR = "(top|bottom)item|winner|loser"
 SUMMARY = "(grand)?totals?|sum|average|mean"
-BACKGROUND = "(your)?(age|gender|sex)|year|wave|week|season|session|duration"
+BACKGROUND = "(your)?(age|gender|sex)|year|wave|week|season|session|duration|grade|group|class"
+REMARKS = ".*(comment|komment|remark|note|feedback|reason|why|other).*"  # over free text
+LAST_PLACE = r"(?i:.*\b(last|least|worst|bottom|veto)\b.*)"
 SCALE_WORDS = "agree|like|satisf|important|neutral|never|often|good|poor|favou?r"
 
 NO_ANSWER = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "–", "—", "."}
+# In a place of an order these are no item, but among grades they may be one.
+NO_CHOICE = {"no preference", "no choice", "no vote", "no answer", "abstain", "absent"}
 # Unlike NA, these cannot be an item: the marks of cast vote records, and Stata's .a to .z.
 BLANK = {"", "undervote", "overvote", "skipped", *(f".{letter}" for letter in ascii_lowercase)}
 # What codebooks use for "don't know", "refused" and "not asked".

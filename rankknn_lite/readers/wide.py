@@ -26,6 +26,8 @@ def read_wide(table: Table, candidates: list[Column]) -> Observations:
     columns = [columns[k] for k in answered]
     one_question = len({column.question for column in columns}) == 1
     items = [c.item if one_question or not c.question or c.by_stem else str(c) for c in columns]
+    if len(set(map(as_text, items))) == 1:  # a second header row of hints, such as "1 to 5"
+        items = [str(column) for column in columns]
     if repeated := [name for name, times in Counter(map(as_text, items)).items() if times > 1]:
         raise table.error(f"two columns are called {repeated[0]!r}; rename or delete one")
     rows, codes, values = filled_cells(values[:, answered], np.arange(len(items), dtype=np.int32))
@@ -114,7 +116,8 @@ def _refuse_words(table: Table, worded: list[Column], numeric: int) -> None:
         )
     if are_orders and not are_grades:
         readings.append(f"each column lists one agent's items, pass {turned}")
-    mend = f"list {quoted_words(table, worded)} from worst to best in {source.option('scale')}"
+    grades = "them" if could_be_orders else quoted_words(table, worded)
+    mend = f"list {grades} from worst to best in {source.option('scale')}"
     if readings:
         mend = f"if {'. If '.join(readings)}. If the words are grades, {mend}"
     if numeric > 1:
@@ -126,7 +129,7 @@ def _refuse_words(table: Table, worded: list[Column], numeric: int) -> None:
 def _counts_places(column: Column) -> bool:
     """Tell whether a column holds 1st, 2nd, ..., or is headed as places."""
     in_words = all(place_in_words(answer) > 0 for answer in column.answers)
-    return in_words or column.called(vocabulary.BETTER["lower"], "place|choice")
+    return in_words or column.called(vocabulary.PLACES)
 
 
 def _never_repeat(table: Table, columns: list[Column]) -> bool:

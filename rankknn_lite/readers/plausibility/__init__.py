@@ -4,7 +4,15 @@ Every stop names its cause and the option that settles it. None quotes what a pe
 """
 
 from rankknn_lite.readers.observations import Layout, Observations
-from rankknn_lite.readers.plausibility import codes, columns, labels, places, shape
+from rankknn_lite.readers.plausibility import (
+    codes,
+    columns,
+    labels,
+    orientation,
+    places,
+    rows,
+    shape,
+)
 from rankknn_lite.readers.table import Table
 
 # Earlier steps make sure that the messages of later ones quote nothing private.
@@ -16,9 +24,10 @@ _STEPS = {
         codes.no_codes,
     ],
     Layout.WIDE: [
-        shape.rows_are_agents,
+        orientation.rows_are_agents,
         labels.items_are_public,
-        shape.no_summary_row,
+        rows.no_summary_row,
+        rows.no_note_row,
         shape.no_better_table,
         columns.no_column_of_rounds,
         columns.columns_are_items,
@@ -27,10 +36,12 @@ _STEPS = {
         codes.no_codes,
     ],
     Layout.ORDERS: [
-        shape.no_summary_row,
+        rows.no_summary_row,
+        rows.no_note_row,
         shape.no_better_table,
         labels.items_recur,
         labels.no_blanks_as_items,
+        places.no_place_of_remarks,
         labels.items_are_public,
         labels.labels_are_clean,
         places.ballots_name_each_once,

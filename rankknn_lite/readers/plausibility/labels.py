@@ -75,7 +75,8 @@ def items_are_public(table: Table, found: Observations) -> None:
 
 def no_blanks_as_items(table: Table, found: Observations) -> None:
     """Stop at NA and the like in an order, where it could also be an item."""
-    blanks = [name for name in _uses(found) if folded(name) in vocabulary.NO_ANSWER]
+    words = vocabulary.NO_ANSWER | vocabulary.NO_CHOICE
+    blanks = [name for name in _uses(found) if folded(name) in words]
     if blanks and not table.source.values_are_real:
         raise ask_if_missing(table, blanks, "is ambiguous", _first_row(found, blanks[0]))
 
@@ -95,7 +96,8 @@ def labels_are_clean(table: Table, found: Observations) -> None:
     for name in names:
         parts = [part.strip() for part in _JOINT.split(name) if part.strip()] if is_orders else []
         core = (_NUMBERING.sub("", name) if is_orders else name).strip(_STRAY)
-        if is_orders and _is_piece_of_list(name, parts, known):
+        is_renumbered = _NUMBERING.match(name) and core in cores  # 1. Tea beside 2. Tea
+        if is_orders and (is_renumbered or _is_piece_of_list(name, parts, known)):
             problem = "an item holds a list's brackets, numbers or marks"
             mend = "write each order as a > b = c, or one item in each cell"
             raise table.error(f"{problem}; {mend}", _first_row(found, name))
@@ -117,4 +119,5 @@ def _is_piece_of_list(name: str, parts: list[str], known: set[str]) -> bool:
     """Tell "[3" and "Ash * 3" from "Alien: Covenant" beside "Alien"."""
     is_unbalanced = any(name.count(left) != name.count(right) for left, right in ("[]", "{}"))
     holds_item = len(parts) > 1 and not known.isdisjoint(parts) and _SYNTAX.search(name)
-    return bool(is_unbalanced or holds_item or _NUMBERING.fullmatch(name))
+    is_bare_mark = not name.strip(_STRAY) or _NUMBERING.fullmatch(name)
+    return bool(is_unbalanced or holds_item or is_bare_mark)

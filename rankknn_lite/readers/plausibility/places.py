@@ -6,12 +6,24 @@ from rankknn_lite.readers.agents import is_about_people
 from rankknn_lite.readers.cells import folded
 from rankknn_lite.readers.observations import Observations
 from rankknn_lite.readers.options import listing
-from rankknn_lite.readers.patterns import MOST
+from rankknn_lite.readers.patterns import FEW_ROWS, MOST
 from rankknn_lite.readers.plausibility.common import left_out
-from rankknn_lite.readers.table import Table
+from rankknn_lite.readers.table import Table, sharing_words
 from rankknn_lite.readers.values import quoted_words
+from rankknn_lite.readers.vocabulary import REMARKS
 
 _MANY_REPEATS = 0.4  # of the ballots; fewer name a candidate twice in a real election
+
+
+def no_place_of_remarks(table: Table, found: Observations) -> None:
+    """Stop at a place whose answers nobody else gave, as under "Choice 4 (other)"."""
+    shared = sharing_words(list(found.columns))
+    for column in found.columns if shared else []:
+        is_apart = column not in shared and column.variety == 1 and not column.chosen
+        if is_apart and (column.called(REMARKS) or len(column.answers) > FEW_ROWS):
+            places = table.source.option("items", [str(place) for place in found.columns])
+            mend = f"pass {table.source.ignoring(column)} if so, or {places} if it is a place"
+            raise table.error(f"{str(column)!r} seems to hold free text; {mend}")
 
 
 def no_place_left_out(table: Table, found: Observations) -> None:

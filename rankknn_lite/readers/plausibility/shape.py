@@ -1,19 +1,16 @@
-"""Whether this is the right table, and the right way round."""
+"""Whether these are the right columns, and whether a row stands for several agents."""
 
 import numpy as np
 
 from rankknn_lite.readers import vocabulary
 from rankknn_lite.readers.agents import is_id
-from rankknn_lite.readers.cells import as_text, matches
+from rankknn_lite.readers.cells import as_text
 from rankknn_lite.readers.observations import Layout, Observations
 from rankknn_lite.readers.options import listing
 from rankknn_lite.readers.patterns import (
-    FEW_ROWS,
     FEWEST_ITEMS,
-    FEWEST_RANKS,
-    MOST,
     are_rankings,
-    ranking_share,
+    counts_up,
     rankings_among,
 )
 from rankknn_lite.readers.plausibility.common import (
@@ -23,56 +20,6 @@ from rankknn_lite.readers.plausibility.common import (
     sample_values,
 )
 from rankknn_lite.readers.table import Column, Table
-
-
-def rows_are_agents(table: Table, found: Observations) -> None:
-    """Stop if the columns are rankings and the rows are not, or the header says as much."""
-    source = table.source
-    columns = list(found.columns)
-    is_settled = source.agent_column is not None or all(c.singled_out for c in columns)
-    if is_settled or table.is_export:
-        return
-    by_row = are_rankings(sample_values(table, found))
-    by_column = _columns_are_rankings(found)
-    first = table.named[0] if table.named else columns[0]
-    lists_items = first not in columns and first.called(*vocabulary.ROLES["item"])
-    people = f"({vocabulary.PEOPLE})[0-9]+"
-    if by_column and not by_row:
-        problem = "each column is a ranking, and the rows are not"
-    elif source.transpose or (by_row and not by_column):
-        return
-    elif lists_items and not (found.agent and str(found.agent)) and first.variety == 1:
-        problem = f"the rows are named under {str(first)!r}, so they seem to be the items"
-    elif sum(matches(people, [str(column.item)]) for column in columns) > len(columns) / 2:
-        problem = f"the columns {listing(columns, shown=2)} seem to be the agents"
-    else:
-        return
-    mend = "leave out" if source.transpose else "pass"
-    raise table.error(f"{problem}; {mend} {source.option('transpose', True)}")
-
-
-def _columns_are_rankings(found: Observations) -> bool:
-    """Tell whether each column holds 1, 2, 3, ... once, beyond chance and but for summaries."""
-    rows = found.rows[-1] + 1
-    longest = np.bincount(found.codes).max()
-    if found.values.max() < longest / 2 or len(found.values) < FEWEST_RANKS:
-        return False
-    values = np.full((len(found.items), rows), np.nan)
-    values[found.codes, found.rows] = found.values
-    values = values[[not column.called(vocabulary.SUMMARY) for column in found.columns]]
-    long_enough = np.count_nonzero(values > 0, axis=1) >= FEWEST_ITEMS
-    rankings = ranking_share(values, shortest=FEWEST_ITEMS) * long_enough.sum()
-    return rankings >= MOST * len(values) if rows <= FEW_ROWS else rankings > len(values) / 2
-
-
-def no_summary_row(table: Table, found: Observations) -> None:
-    """Stop at a last row of totals or averages."""
-    first = found.agent or table.columns[0]
-    last = np.flatnonzero(table.filled)[-1]
-    if first not in found.columns and matches(vocabulary.SUMMARY, [first.text(last)]):
-        if table.source.transpose:
-            raise table.error("the last column is a summary; delete it", last)
-        raise table.error("the last row is a summary; delete or rename it", last)
 
 
 def no_better_table(table: Table, found: Observations) -> None:
@@ -91,7 +38,10 @@ def no_better_table(table: Table, found: Observations) -> None:
         theirs = table.source.option("items", [str(column) for column in better])
         ours = table.source.option("items", question)
         problem = f"{listing(better, shown=3)} look more like the answers than {question!r} does"
-        raise table.error(f"{problem}; pass {theirs} if they are, or else {ours}")
+        mend = f"pass {theirs} if they are, or else {ours}"
+        if found.layout is Layout.WIDE and not table.is_export:
+            mend += f". If all are items, pass {table.source.option('items', '*')}"
+        raise table.error(f"{problem}; {mend}")
 
 
 def _is_convincing(table: Table, found: Observations) -> bool:
@@ -114,7 +64,9 @@ def no_counts(table: Table, found: Observations) -> None:
     is_personal = table.is_export or any(column.variety == 1 for column in texts)
     is_anonymous = not is_personal and not (found.agent and str(found.agent))
     for column in table.named:
-        if column is found.agent or column.singled_out or not column.numeric:
+        if column.singled_out or not column.numeric:
+            continue
+        if column is found.agent and counts_up(column.numbers(table.sample)):
             continue
         may_count = column.called(vocabulary.COUNT)
         if column not in read:
