@@ -45,17 +45,16 @@ def survey(n, m, p, stars, seed):
 
 
 def by_definition(table, agent, anchors, features, shrink):
-    """Return an agent's distances to everyone in `table`, from `rk.paper` where it has them."""
-    gaps = abs(features - features[agent])
-    usable = np.isin(np.arange(len(table)), anchors) & ~np.isnan(gaps)
-    usable[:, agent] = False
-    np.fill_diagonal(usable, False)
+    """Return an agent's distances to everyone in `table`; the paper has no weights."""
+    features = np.where(np.isin(np.arange(len(table)), anchors), features, np.nan)
     if not shrink:
-        masked = np.where(np.isin(np.arange(len(table)), anchors), features, np.nan)
-        return np.array([rk.paper.anchor_distance(masked, agent, j) for j in range(len(table))])
+        return np.array([rk.paper.anchor_distance(features, agent, j) for j in range(len(table))])
+    gaps = abs(features - features[agent])
+    gaps[:, agent] = np.nan
+    np.fill_diagonal(gaps, np.nan)
     overlaps = oracles.overlaps(table)
     trust = overlaps / (overlaps + neighbors.HALF_TRUST)
-    weights = trust * trust[agent] * usable
+    weights = trust * trust[agent] * ~np.isnan(gaps)
     with np.errstate(invalid="ignore"):
         return np.nansum(weights * gaps, axis=1) / weights.sum(axis=1)
 
@@ -131,6 +130,22 @@ def test_most_distances_are_never_computed(p, share, monkeypatch, computed):
         expected = rk.paper.nearest(everyone, agent, 5)
         assert rows[agent, : len(expected)].tolist() == expected.tolist()
         assert distances[agent, : len(expected)].tolist() == everyone[expected].tolist()
+
+
+@pytest.mark.parametrize("cells", [10**6, 2000])
+def test_bounds_that_mislead_cost_only_time(cells, computed, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_CELLS", cells)
+    rankings = rk.Rankings.from_scores(survey(90, 14, p=0.8, stars=True, seed=0))
+    expected = rk.fit(rankings, "anchor").neighbor_rows(89)[:, :4]
+    close_bounds = bounds.Sketches.bounds
+    rng = np.random.default_rng(0)
+
+    def loose_bounds(self, others):
+        table = close_bounds(self, others)
+        return table - np.float32(0.1) * (rng.random(table.shape) < 0.3)
+
+    monkeypatch.setattr(bounds.Sketches, "bounds", loose_bounds)
+    np.testing.assert_array_equal(rk.fit(rankings, "anchor").neighbor_rows(4), expected)
 
 
 @given(
