@@ -113,6 +113,7 @@ def test_lists_under_names_need_only_be_turned(write):
         ("Total,17,17,14\nPlace,1,1,3", "line 7: this row is a summary"),
         ("\nClass 7B\nFay,1,2,4", "line 8: seems to be a note"),
         ("Two pupils were away that day", "line 7: seems to be a note"),
+        ("-----", "line 7: seems to be a note"),
     ],
 )
 def test_summaries_and_notes_are_no_people(foot, cause, write):
@@ -171,3 +172,8 @@ def test_what_is_no_answer_stops(text, flags, cause, write):
 def test_a_second_header_row_of_hints_does_not_name_the_items(write):
     path = write(lines("Name,a,b,c\n,1 to 5,1 to 5,1 to 5", PEOPLE, RATINGS))
     assert orders(path)["Ana"] == "a > b > c"
+
+
+def test_spare_numbered_rows_are_no_people(write):
+    path = write(lines("No,Pupil,a,b,c", "12345", PEOPLE, RATINGS) + "6,,,,\n7,,,,\n")
+    assert orders(path) == dict(zip(PEOPLE, RATED, strict=True))

@@ -122,7 +122,8 @@ def _is_rather_an_item(table: Table, column: Column) -> bool:
 
 def _identifies(table: Table, column: Column) -> bool:
     """Tell whether every row has a label of its own, or `duplicates` says that rows share one."""
-    is_complete = column.filled[table.answered].all()
+    # A typed table may have spare rows, but a form's field for a name may be optional.
+    is_complete = column.filled[table.answered].all() or not (table.is_export or column.numeric)
     may_repeat = table.source.duplicates == "last"
     return bool(column.answers) and is_complete and (column.variety == 1 or may_repeat)
 

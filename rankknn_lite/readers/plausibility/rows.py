@@ -3,7 +3,7 @@
 import numpy as np
 
 from rankknn_lite.readers import vocabulary
-from rankknn_lite.readers.cells import is_prose, matches
+from rankknn_lite.readers.cells import is_prose, matches, plain
 from rankknn_lite.readers.observations import Layout, Observations
 from rankknn_lite.readers.patterns import FEW_ROWS
 from rankknn_lite.readers.plausibility.common import sample_values
@@ -43,7 +43,7 @@ def _ends_in_summary(table: Table, found: Observations) -> bool:
 
 
 def no_note_row(table: Table, found: Observations) -> None:
-    """Stop at a row without answers that stands apart, or has a sentence for a name."""
+    """Stop at a row without answers that stands apart, or is last and has no proper name."""
     if table.source.transpose or table.is_export:
         return
     rows = np.flatnonzero(table.filled)
@@ -54,5 +54,6 @@ def no_note_row(table: Table, found: Observations) -> None:
     if (notes := rows[is_apart & is_silent]).size:
         mend = "delete it, or the blank line above if it is a person"
         raise table.error(f"seems to be a note, as it holds no answers; {mend}", notes[0])
-    if is_silent[-1] and found.agent and is_prose(found.agent.text(rows[-1])):
+    name = found.agent.text(rows[-1]) if found.agent else ""
+    if is_silent[-1] and name and (is_prose(name) or not plain(name)):
         raise table.error("seems to be a note, as it holds no answers; delete it", rows[-1])
