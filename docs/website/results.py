@@ -30,7 +30,11 @@ def headlines(claims: pd.DataFrame, lessons: dict[str, Lesson]) -> str:
     """List those of the paper's claims that have a sentence for newcomers."""
     is_the_papers = claims["origin"].isin(["paper", "reconstructed"])
     rows = claims[is_the_papers & (claims["headline"] != "")].itertuples()
-    return "\n\n".join(card(row, text=row.headline, lesson=lessons[row.notebook]) for row in rows)
+    cards = []
+    for row in rows:
+        text = f"{row.statement}\n\n*We found:* {row.headline}"
+        cards.append(card(row, text=text, lesson=lessons[row.notebook]))
+    return "\n\n".join(cards)
 
 
 def with_evidence(readme: str, claims: pd.DataFrame) -> str:
