@@ -171,9 +171,7 @@ def _options_by_name(options: Mapping, chosen: dict[str, Method]) -> dict[str, d
             raise ValueError(f"{problem} {suggest(name, chosen)}")
         require_applicable(chosen[name], given)
         if about_votes := given.keys() & {"k", "validation_share"}:
-            raise ValueError(
-                f"{about_votes.pop()} is no option here: k or ks says how many"
-            )
+            raise ValueError(f"{about_votes.pop()} is no option here: k or ks says how many")
     return by_name
 
 

@@ -36,7 +36,10 @@ def test_the_utility_check_follows_the_formula(lesson):
 def test_lemma_2_follows_the_reading_of_the_utility(lesson):
     assert lesson("01", draws=1)["Lemma 2 under the printed utility"] == "does not hold"
     with_logarithm = {"distance: np.exp(-distance)": "distance: -distance"}
-    assert lesson("01", draws=1, replace=with_logarithm)["Lemma 2 under the printed utility"] == "holds"
+    assert (
+        lesson("01", draws=1, replace=with_logarithm)["Lemma 2 under the printed utility"]
+        == "holds"
+    )
 
 
 def test_example_1_fails_for_a_proper_distance(lesson):
