@@ -57,7 +57,7 @@ def test_labels_stay_text_in_csv(cli, write):
     [
         (["--agent", "U"], "Did you mean 'u'"),
         (["-k", "0"], "k must be"),
-        (["--value-column", "item"], "not a finite number"),
+        (["--value-column", "item"], "cannot tell the columns"),
         (["--encoding", "klingon"], "--encoding"),
     ],
 )

@@ -413,8 +413,10 @@ def test_numbering_the_rows_makes_no_item_of_an_id(write):
 
 
 def test_typed_ballots_in_two_spellings_get_a_note(write):
-    with pytest.warns(UserWarning, match="'JUICE', 'juice' count as different items"):
-        rk.read(write("id,order\n1,tea > juice\n2,JUICE > tea\n"))
+    path = write("id,order\n1,tea > juice\n2,JUICE > tea\n")
+    with pytest.raises(rk.InputError, match="'JUICE', 'juice' differ only in case"):
+        rk.read(path)
+    assert len(rk.read(path, missing="").items) == 3
 
 
 def test_the_summary_names_what_was_read(write):

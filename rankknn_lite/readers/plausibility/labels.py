@@ -82,15 +82,18 @@ def no_blanks_as_items(table: Table, found: Observations) -> None:
 
 
 def labels_are_clean(table: Table, found: Observations) -> None:
-    """Stop at items that differ only by stray punctuation, or are pieces of a list."""
+    """Stop at items that differ only in case or by stray punctuation, or are pieces of a list."""
     source = table.source
     names = sorted((name for name in _uses(found) if name), key=len)
     is_orders = found.layout is Layout.ORDERS
-    spellings = Counter(map(folded, names))
-    if alike := sorted((name for name in names if spellings[folded(name)] > 1), key=_by_case):
-        source.note(f"{listing(alike)} count as different items")
     if source.values_are_real:
         return
+    spellings = Counter(map(folded, names))
+    alike = sorted((name for name in names if spellings[folded(name)] > 1), key=_by_case)
+    if alike and found.layout is not Layout.WIDE:  # headings are typed once, and on purpose
+        problem = f"the items {listing(alike)} differ only in case"
+        mend = f"spell them alike. If they are different items, {source.adding_missing('')} says so"
+        raise table.error(f"{problem}; {mend}", _first_row(found, alike[0]))
     known = set(names)
     cores: dict[str, str] = {}
     for name in names:
