@@ -412,7 +412,7 @@ def test_numbering_the_rows_makes_no_item_of_an_id(write):
     assert orders(rk.read(path, agent_column="none", **LOWER)) == PEOPLE
 
 
-def test_typed_ballots_in_two_spellings_get_a_note(write):
+def test_typed_ballots_in_two_spellings_stop(write):
     path = write("id,order\n1,tea > juice\n2,JUICE > tea\n")
     with pytest.raises(rk.InputError, match="'JUICE', 'juice' differ only in case"):
         rk.read(path)
