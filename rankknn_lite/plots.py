@@ -41,6 +41,7 @@ LABELS = {
     "k": "neighbours $k$",
     "d": "dimension $d$",
     "p": "share of the items ranked, $p$",
+    "beta": "pickiness β",
     "temperature": "temperature $T$",
     "position": "agent's position",
     "x": "position $x$ of the other agent",

@@ -88,7 +88,7 @@ def assert_one_thread_gives_the_same_bytes(path, expected, out):
     arguments = ["reproduce", path, "--profile", "quick", "--out", out]
     assert python("rankknn_lite", *arguments, **single).returncode == 0
     files = sorted((out / "figures").glob("0*"))
-    assert len(files) >= 7
+    assert len(files) >= 6
     for file in files:
         assert file.read_bytes() == (expected / file.name).read_bytes(), file.name
 

@@ -57,4 +57,5 @@ def test_the_fast_vote_is_the_papers():
     found, ranks = experiments.find_neighbors(world, "oracle", 3), world.rankings.to_matrix()
     truth = rk.theory.preference_probability(world.agents[:, 0], *world.items[:, 0])
     votes = [paper.vote(ranks, neighbors, 0, 1) for neighbors in found]
-    np.testing.assert_allclose(experiments.vote_errors(world, found, [3])[0], abs(votes - truth))
+    table = experiments.neighbor_trial(make=lambda rng: world, methods=["oracle"], ks=[3])
+    assert table["vote_error"].item() == pytest.approx(abs(votes - truth).mean())

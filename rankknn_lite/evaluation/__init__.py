@@ -2,6 +2,7 @@
 
 from rankknn_lite._support.intervals import interval, split_interval
 from rankknn_lite.evaluation.comparison import compare, verdicts
+from rankknn_lite.evaluation.cross_tuning import cross_tuned_scores
 from rankknn_lite.evaluation.drift import held_out_drift
 from rankknn_lite.evaluation.neighbors import neighbor_scores
 from rankknn_lite.evaluation.predictions import (
@@ -19,6 +20,7 @@ __all__ = [
     "NothingToHoldOut",
     "calibration",
     "compare",
+    "cross_tuned_scores",
     "evaluate",
     "fit_arguments",
     "held_out_drift",
