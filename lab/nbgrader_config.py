@@ -1,6 +1,8 @@
 """Settings for grading the lab with nbgrader. docs/teaching.md has the commands."""
 
+import os
 import re
+import sysconfig
 from pathlib import Path
 
 from nbgrader.plugins import FileNameCollectorPlugin
@@ -21,6 +23,9 @@ class StudentByName(FileNameCollectorPlugin):
         # nbgrader puts the name in file patterns, and in its CSV without quotes.
         return {"student_id": re.sub(r"[^\w.@-]+", "_", name), "file_id": "lab"}
 
+
+# nbgrader runs `alembic` by name, which an environment that is not activated would not find.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
 
 c = get_config()  # noqa: F821
 
