@@ -152,7 +152,7 @@ def latent(sides: list[Checkout], options: argparse.Namespace) -> None:
             "rk.fit(rk.simulate(40, 60, rng=0).rankings).neighbors(20)\n"
             f"r = rk.simulate({n}, {m}, rng=0).rankings"
         )
-        times = [side.call(setup, "rk.fit(r).neighbors(20)") for side in sides]
+        times = [side.call(setup, "rk.fit(r).neighbors(20)", rounds=3) for side in sides]
         show(f"latent neighbours, n = {n:,}, m = {m:,}", times)
 
 
@@ -180,7 +180,7 @@ def newcomers(sides: list[Checkout], options: argparse.Namespace) -> None:
         "new = r.take(slice(500, None))\n"
         "model.complete_all(new.take(slice(2)))"
     )
-    times = [side.call(setup, "model.complete_all(new)") for side in sides]
+    times = [side.call(setup, "model.complete_all(new)", rounds=3) for side in sides]
     show("complete_all for 1,000 newcomers", times)
 
 

@@ -94,12 +94,13 @@ def metric_maker(
     """
     from rankknn_lite import neighbors
     from rankknn_lite._support.checks import one_of, whole
-    from rankknn_lite.simulation import labelled_positions
 
     one_of("shrink", shrink, [True, False])
     if callable(method):
         return partial(neighbors.FunctionMetric, function=method)
     if method == "oracle":
+        from rankknn_lite.simulation import labelled_positions  # slow to import
+
         positions = labelled_positions(positions, rankings.agents)
         return partial(neighbors.OracleMetric, shrink=shrink, positions=positions)
     if method == "cosine":
