@@ -1,6 +1,6 @@
+import gc
 import re
 
-import nbformat
 import pytest
 import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be limited)
 from hypothesis import HealthCheck, settings
@@ -10,6 +10,7 @@ import rankknn_lite as rk
 from rankknn_lite import report
 from rankknn_lite._support.home import HOME
 from rankknn_lite.cli import main
+from rankknn_lite.runner import catalog  # it imports nbformat seconds sooner than we could
 
 settings.register_profile(
     "seeded",
@@ -19,6 +20,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The imported modules are no garbage, so spare every later collection from searching them."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -67,7 +73,8 @@ def lesson(monkeypatch):
 
     def run(number, quick=True, replace=None, solutions=False, **parameters):
         (path,) = (HOME / "notebooks").glob(f"{number}-*.ipynb")
-        notebook, sources = nbformat.read(path, as_version=4), []
+        notebook = catalog.load(path)
+        sources = []
         given = (dict(notebook.metadata.quick_profile) if quick else {}) | parameters
         for cell in notebook.cells:
             tags = cell.metadata.get("tags", [])
