@@ -27,18 +27,13 @@ def to_csv(table: "pd.DataFrame", digits: int = 10) -> str:
     """Format a table as CSV in which no label can turn into a spreadsheet formula."""
     safe = table.rename(columns=_as_text)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
-        distinct = safe[column].astype(str).unique().tolist()  # labels repeat, and few are risky
-        if any(map(_is_risky, distinct)):
-            safe[column] = safe[column].map(_as_text)
+        safe[column] = safe[column].map(_as_text)
     return safe.to_csv(index=False, float_format=f"%.{digits}g", lineterminator="\n")
 
 
-def _is_risky(cell: Any) -> bool:
-    return isinstance(cell, str) and _FORMULA.match(cell) is not None
-
-
 def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if _is_risky(cell) else cell
+    is_risky = isinstance(cell, str) and _FORMULA.match(cell)
+    return f"'{cell}" if is_risky else cell
 
 
 def writable_file(out: str | Path, *inputs: str | Path) -> Path:
