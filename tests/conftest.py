@@ -1,4 +1,3 @@
-import gc
 import re
 
 import pytest
@@ -20,11 +19,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-def pytest_collection_finish():
-    """The imported modules are no garbage, so spare every later collection from searching them."""
-    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
