@@ -409,7 +409,7 @@ def test_numbering_the_rows_makes_no_item_of_an_id(write):
 
 def test_typed_ballots_in_two_spellings_stop(write):
     path = write("id,order\n1,tea > juice\n2,JUICE > tea\n")
-    with pytest.raises(rk.InputError, match="line 2, line 3: two items differ only in case"):
+    with pytest.raises(rk.InputError, match="line 2, line 3: two labels differ only in case"):
         rk.read(path)
     assert len(rk.read(path, spellings="keep", write_ins="show").items) == 3
     assert len(rk.read(path, spellings="merge").items) == 2

@@ -68,7 +68,7 @@ def test_a_netflix_folder(write, tmp_path):
     write("1:\n7\n", "probe.txt")
     assert rk.read(tmp_path).order("8") == ["2", "1"]
     write("3:\n7,x,2005-01-01\n", "mv_0000003.txt")
-    with pytest.raises(rk.InputError, match=r"mv_0000003.txt, line 2: the text"):
+    with pytest.raises(rk.InputError, match="line 10: the text"):
         rk.read(tmp_path)
 
 

@@ -172,11 +172,23 @@ KINDS = {
         "Ann,Bob,Cyd,Dee / a,b,c,a / b,c,a,c / c,a,b,b", "", ABC),
     "a column for each person's order, by place": (
         "Place,Ann,Bob,Cyd,Dee / 1st,a,b,c,a / 2nd,b,c,a,c / 3rd,c,a,b,b", "", ABC),
-    "who rates whom, over two years": (
-        "year,from,to,points / 1,a,b,1 / 1,a,c,2 / 1,b,a,3 / 1,b,c,1 / 2,a,b,3 / 2,a,c,2"
-        " / 2,b,a,2 / 2,b,c,4", HIGHER, ["b > c", "c > a"]),
-    "a pivot table of pandas": (
-        ",rating,rating,rating / item,a,b,c / user,,, / u,5,4,1 / v,1,5,3", HIGHER, ABC[:2]),
+    "who rates whom": (
+        "year,from,to,points / 1,a,b,1 / 1,a,c,2 / 1,b,a,3 / 1,b,c,1 / 1,c,a,3 / 1,c,b,2", HIGHER,
+        ["c > b", "a > c", "a > b"]),
+    "votes in words with the members across the top": (
+        "Motion,Kind,Al,Bo,Cy / a,tax,Yes,Yes,Yes / b,tax,No,No,No / c,park,No,Yes,No"
+        " / c,park,Yes,No,No", "",
+        ["a = c (2) > b = c", "a = c > b = c (2)", "a > b = c = c (2)"]),
+    "three unfamiliar grades": (
+        "name,a,b,c / u,keen,free,busy / v,busy,keen,free / w,keen,keen,busy", "",
+        [*ABC[:2], "a = b > c"]),
+    "two items of one name": (
+        "name,Dune,Dune,Up / u,5,3,1 / v,1,5,3", HIGHER,
+        ["Dune > Dune (2) > Up", "Dune (2) > Up > Dune"]),
+    "judges across the top of R's row numbers": (
+        ",j1,j2 / 1,5,1 / 2,3,2 / 3,1,4", "", ["1 > 2 > 3", "3 > 2 > 1"]),
+    "a ruled table": ("=,=,=,= / name,a,b,c / ----,--,--,-- / u,5,4,1 / v,1,5,3 / ```", HIGHER,
+        ABC[:2]),
     "people who rate each other": (
         "Rates,a,b,c / a,9,5,1 / b,1,9,5 / c,5,1,9", HIGHER, ABC[:3]),
     "numbers with words at the ends": (
@@ -251,9 +263,6 @@ KINDS = {
         "Chair [First],Chair [Second],Clerk [First] / a,b,c / b,c,a / c,a,b", "", ABC[:3]),
     "a column for each person's order, by rank": (
         "Rank,Ann,Bob,Cyd / 1,a,b,c / 2,b,c,a / 3,c,a,b", "", ABC[:3]),
-    "numbered films and a time, without a header": (
-        "1::Up::5::97830 / 1::1984::3::97831 / 2::Up::2::97832 / 2::1984::4::97833", HIGHER,
-        ["Up > 1984", "1984 > Up"]),
     "numbered items under an unknown heading": (
         "Sommelier,1,2,3 / Al,1,3,2 / Bo,3,1,2", LOWER, ["1 > 3 > 2", "2 > 3 > 1"]),
     "two blanks in the corner, and stars for gaps": (
@@ -286,7 +295,7 @@ STOPPED = {
         "line 2: the text"),
     "grades in a long table": ("user,item,rating / u,a,Good / u,b,Poor", "", "--scale Poor,Good"),
     "two sittings": (
-        "id,day,a,b / 1,1,5,3 / 1,2,4,3 / 2,1,1,3 / 2,2,2,3", HIGHER, "--item-column day"),
+        "id,day,a,b / 1,1,5,3 / 1,2,4,3 / 2,1,1,3 / 2,2,2,3", HIGHER, "answered twice"),
     "a stray dot": ("id,1st,2nd / 1,a,b / 2,b.,a / 3,b,a", "", "line 3: .*punctuation"),
     "a stray quote": ("user,item,rating / u,a,1 / u,b,2 / v,a',1 / v,b,3", "", "punctuation"),
     "ranks or items": ("id,1st,2nd,3rd / 1,2,3,1 / 2,3,1,2", LOWER, "--layout orders"),

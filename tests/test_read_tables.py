@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from oracles import CLEAN
 
 import rankknn_lite as rk
-from rankknn_lite.readers import cells, sheets
+from rankknn_lite.readers import cells, sheets, table
 
 ORDERS = {"u": list("abc"), "v": list("abc"), "w": list("acb"), "x": list("cba")}
 WIDE = "user,a,b,c\nu,5,3.5,1\nv,4,3,2\nw,5,1,2.5\nx,1,2,4\n"
@@ -241,11 +241,11 @@ def test_containers_that_need_a_choice_or_are_broken(write, tmp_path):
 
 
 def test_a_long_table_leaves_its_other_columns_unexamined(write, monkeypatch):
-    made = []
-    from_text = sheets.from_text
-    monkeypatch.setattr(sheets, "from_text", lambda data: made.append(from_text(data)) or made[0])
-    rk.read(write(each_line(CLEAN, lambda line: f"{line},{len(line) * 'word '}")))
-    assert "coded" not in vars(made[0].columns[-1])  # a million reviews would take seconds
+    examined = []
+    monkeypatch.setattr(table, "as_text", lambda cell: examined.append(cell) or cell)
+    rk.read(write(each_line(CLEAN, lambda line: f"{line},review of {len(line)} words")))
+    assert "u" in examined
+    assert not any("review" in cell for cell in examined)  # a million would take seconds
 
 
 def test_known_positions(write):
@@ -324,8 +324,7 @@ def test_ragged_and_quoted_rows_split_as_the_csv_module_wrote_them(rows):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     sheet = sheets.from_text(text.getvalue().replace(" ", "_").encode())
-    columns = [[cells[code] for code in codes] for codes, cells in (c.coded for c in sheet.columns)]
-    found = [list(filter(None, row)) for row in zip(*columns, strict=True) if any(row)]
+    found = [list(filter(None, row)) for row in zip(*sheet.columns, strict=True) if any(row)]
     assert found == [[cell.replace(" ", "_") for cell in row] for row in rows]
     heights = [1 + "".join(row).count("\n") for row in rows]
     assert sheet.lines[: len(rows)].tolist() == np.cumsum([1, *heights[:-1]]).tolist()

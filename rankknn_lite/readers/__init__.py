@@ -1,8 +1,8 @@
 """Reading rankings from files and data frames.
 
-`files` and `sheets` make cells, and `header` names the columns. From the options and the header,
-`plan` makes one description of the reading; `proposals` supplies what the options leave open.
-`entries` carries it out, `checks` looks at what was read, and `reading` says so.
+`files` makes cells, and `header` names the columns. From the options and the header, `plan` makes
+one description of the reading; `proposals` and `long` supply what the options leave open. `entries`
+carries it out, `checks` looks at what was read, and `reading` says so.
 
 A step that is unsure raises a `Doubt` with the options that would settle it. `stops` tries those,
 and makes one error with a command for each reading that works.
@@ -13,31 +13,25 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from rankknn_lite._support.checks import one_of
 from rankknn_lite.rankings import Rankings
 from rankknn_lite.readers.checks import checked, without_duplicates
-from rankknn_lite.readers.entries import as_rankings, read_entries
+from rankknn_lite.readers.entries import Entries, as_rankings, read_entries
 from rankknn_lite.readers.files import open_path
 from rankknn_lite.readers.header import read_header
 from rankknn_lite.readers.options import Doubt, Options
-from rankknn_lite.readers.plan import make_plan, positions_plan
+from rankknn_lite.readers.plan import Plan, make_plan, positions_plan
 from rankknn_lite.readers.preflib import read_preflib
 from rankknn_lite.readers.reading import describe
-from rankknn_lite.readers.sheets import Sheet, from_frame
+from rankknn_lite.readers.sheets import from_frame
 from rankknn_lite.readers.stops import Speech, stop
 from rankknn_lite.readers.table import Table
 from rankknn_lite.readers.transposing import turn
-
-_POSITION_KEYWORDS = (
-    "missing ignore agent_column header_row no_header duplicates decimal encoding sheet"
-)
 
 
 def read(
@@ -82,12 +76,9 @@ def read(
     scale : str or list, optional
         Answers in words, from worst to best: ``"Disagree,Neutral,Agree"``.
     agent_column : str, optional
-        The column that names the agents, whatever it holds. ``"none"`` numbers the rows. By
-        default only a column that is plainly a name or an id is used.
-    item_column : str, optional
-        The column of items in a long table.
-    value_column : str, optional
-        The column of ratings or ranks in a long table, or of whole orders.
+        The column that names the agents, whatever it holds. ``"none"`` numbers the rows.
+    item_column, value_column : str, optional
+        The items and the ratings or ranks of a long table. The values may also be whole orders.
     count_column : str, optional
         The column that says how many agents each row stands for.
     header_row : int, optional
@@ -145,89 +136,74 @@ def read_positions(path: str | os.PathLike, **options: Any) -> pd.Series:
     Takes the options `missing`, `ignore`, `agent_column`, `header_row`, `no_header`, `duplicates`,
     `decimal`, `encoding` and `sheet` of `read`, and returns the positions by agent.
     """
+    allowed = "missing ignore agent_column header_row no_header duplicates decimal encoding sheet"
     for name in options:
-        one_of("an option", name, _POSITION_KEYWORDS.split())
-    source = _Source(path)
+        one_of("an option", name, allowed.split())
     speech = Speech(call=f"rk.read_positions({_as_argument(path)}")
-    return source.once(source.positions, Options.of(options), speech)
+    plan, found = _once(_positions, path, Options.of(options), speech)
+    positions = pd.Series(found.values, found.agents[found.who], name=plan.answers[0].heading)
+    return positions.iloc[found.who.argsort()]
 
 
 def read_as_told(source: Any, keywords: dict[str, Any], speech: Speech) -> Rankings:
     """Do as `read`, with messages in the user's way of speaking, and without warnings."""
-    opened = _Source(source)
-    return opened.once(partial(opened.rankings, speech=speech), Options.of(keywords), speech)
+    options = Options.of(keywords)
+    plan, found = _once(_rankings, source, options, speech)
+    reading = describe(found, plan, options, speech)
+    better, are_orders = plan.better, plan.layout == "orders"
+    del plan  # which holds the text of a file that may be large
+    return replace(as_rankings(found, better, reading.unranked, are_orders), reading=reading)
 
 
-class _Source:
-    """An input, which is split into cells once however many readings are tried."""
+def _once(step: Callable, source: Any, options: Options, speech: Speech) -> tuple[Plan, Entries]:
+    """Take a step on a source as the options say, or stop with all the readings that work."""
+    if hasattr(source, "to_pandas"):  # polars, or Arrow
+        source = source.to_pandas()
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise TypeError(f"source must be a path or a DataFrame, got {type(source).__name__}")
+    name = "DataFrame" if isinstance(source, pd.DataFrame) else os.path.expanduser(source)
+    sheets: dict[Any, Any] = {}  # the input is split into cells once, however many are tried
+    tables: dict[Any, Table] = {}
 
-    def __init__(self, source: Any) -> None:
-        if hasattr(source, "to_pandas"):  # polars, or Arrow
-            source = source.to_pandas()
-        if not isinstance(source, str | os.PathLike | pd.DataFrame):
-            raise TypeError(f"source must be a path or a DataFrame, got {type(source).__name__}")
-        self.frame = source if isinstance(source, pd.DataFrame) else None
-        self.name = os.path.expanduser(source) if self.frame is None else "DataFrame"
-        self.sheets: dict[Any, Sheet | str] = {}
-        self.tables: dict[Any, tuple[Table, Doubt | None]] = {}
-
-    def once(self, attempt: Callable[[Options], Any], options: Options, speech: Speech) -> Any:
-        """Return what an attempt gives, or stop with all the attempts that would work."""
-        try:
-            return attempt(options)
-        except MemoryError:  # which comes without a message
-            raise MemoryError(f"{self.name}: does not fit in memory; read a part of it") from None
-        except Doubt as raised:
-            doubt = raised.with_traceback(None)
-        table = next((table for table, _ in self.tables.values()), None)
-        raise stop(self.name, doubt, options, attempt, table, speech)
-
-    def content(self, options: Options) -> Sheet | str:
-        """Return the cells, or the text of a PrefLib file."""
-        key = options.sheet, options.encoding
-        if key not in self.sheets and self.frame is None:
-            self.sheets[key] = open_path(Path(self.name), options)
-        elif key not in self.sheets:
+    def attempt(options: Options) -> tuple[Plan, Entries]:
+        key: tuple = (options.sheet, options.encoding)
+        if isinstance(source, pd.DataFrame):
             options.refuse("encoding", "sheet", reading="a DataFrame")
-            self.sheets[key] = from_frame(self.frame)
-        return self.sheets[key]
+        if key not in sheets:
+            is_frame = isinstance(source, pd.DataFrame)
+            sheets[key] = from_frame(source) if is_frame else open_path(Path(name), options)
+        if isinstance(content := sheets[key], str):
+            return step(content, options)
+        key += (options.header_row, options.no_header, options.missing, options.ignore)
+        if key not in tables:
+            tables[key] = read_header(content, options)
+        return step(tables[key], options)
 
-    def table(self, sheet: Sheet, options: Options) -> Table:
-        """Return the rows under the header."""
-        key = sheet, options.header_row, options.no_header, options.missing, options.ignore
-        if key not in self.tables:
-            self.tables[key] = read_header(sheet, options)
-        table, doubt = self.tables[key]
-        if doubt:
-            raise doubt
-        return table
+    try:
+        return attempt(options)
+    except MemoryError:  # which comes without a message
+        raise MemoryError(f"{name}: does not fit in memory; read a part of it") from None
+    except Doubt as raised:
+        doubt = raised.with_traceback(None)
+    raise stop(name, doubt, options, attempt, tables.values(), speech)
 
-    def rankings(self, options: Options, speech: Speech) -> Rankings:
-        """Read the rankings as the options say, or raise the first `Doubt`."""
-        content = self.content(options)
-        if isinstance(content, str):
-            plan, found = read_preflib(content, options)
-        else:
-            table = self.table(content, options)
-            if options.transpose:
-                table, options = turn(table, options)
-            plan = make_plan(table, options)
-            found = read_entries(plan, options)
-            pa.default_memory_pool().release_unused()  # the text of the columns that are now coded
-        found = checked(found, plan, options)
-        notes = [speech.say(note) for note in (*plan.table.notes, *found.notes)]
-        reading = describe(found, plan, options, notes)
-        return replace(as_rankings(found, plan), reading=reading)
 
-    def positions(self, options: Options) -> pd.Series:
-        """Read one number for each agent."""
-        content = self.content(options)
-        if isinstance(content, str):
-            raise Doubt("expected two columns, agent and position")
-        plan = positions_plan(self.table(content, options), options)
-        found = without_duplicates(read_entries(plan, options), plan, options)
-        name = plan.answers[0].heading
-        return pd.Series(found.values, found.agents[found.who], name=name).iloc[found.who.argsort()]
+def _rankings(content: Table | str, options: Options) -> tuple[Plan, Entries]:
+    if isinstance(content, str):
+        plan, found = read_preflib(content, options)
+    else:
+        if options.transpose:
+            content, options = turn(content, options)
+        plan = make_plan(content, options)
+        found = read_entries(plan, options)
+    return plan, checked(found, plan, options)
+
+
+def _positions(content: Table | str, options: Options) -> tuple[Plan, Entries]:
+    if isinstance(content, str):
+        raise Doubt("expected two columns, agent and position")
+    plan = positions_plan(content, options)
+    return plan, without_duplicates(read_entries(plan, options), plan, options)
 
 
 def _as_argument(source: Any) -> str:

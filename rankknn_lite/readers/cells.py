@@ -4,35 +4,19 @@ import math
 import numbers
 import re
 import unicodedata
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from rankknn_lite.readers import vocabulary
 
 UNSTORED = "\0formula"  # stands for a formula that has no stored result
-
-# Thousands of columns hold the same few answers.
-_remembered = lru_cache(maxsize=16_384, typed=True)
-_compiled = cache(re.compile)
-
-_EXACT_FLOATS = 1e16  # below this, a float that is whole shows all its digits
-_GUARD = re.compile(r"""^'(?=[=+\-@]|\d+$)|^="(.*)"$""")
 ADDRESS = re.compile(r"[\w.+%-]{1,64}@[\w-]+(?:\.[\w-]+)*")  # also one that lacks its dot
+
+_remembered = lru_cache(maxsize=16_384, typed=True)  # thousands of columns hold the same answers
+_EXACT_FLOATS = 1e16  # below this, a float that is whole shows all its digits
+_GUARD = re.compile(r"""^'(?=[=+\-@]|\d+$)|^="(.*)"$""")  # keeps a spreadsheet from computing
 _WITH_UNIT = re.compile(r"\d+([.,]\d+)? \D+|[$€£] ?[\d.,]+")  # 4 stars, $5
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}(?!\d)|\d{1,2}:\d\d\b")
-
-_ORDINAL_WORDS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
-_PLACES = {word: k for k, word in enumerate(_ORDINAL_WORDS.split("|"), start=1)} | {"top": 1}
-_ORDINAL = rf"\d{{1,6}}(?:st|nd|rd|th)|{_ORDINAL_WORDS}"
-_NOUN = "choice|preference|pref|place|pick|rank|favou?rite"
-_FOREIGN_NOUN = "wahl|wunsch|platz|rang|choix|vœu|voeu|keuze|scelta|escolha|preferencia"
-_PLACE = re.compile(
-    rf"\b({_ORDINAL}|top) ?(?:{_NOUN})\b"  # 2nd choice
-    rf"|\b(?:{_NOUN}|{_FOREIGN_NOUN}) ?(\d{{1,6}})\b"  # Choice 2, Choix 2
-    rf"|\b(\d{{1,6}})(?:er?|[èe]me|[ªºao])? ?(?:{_FOREIGN_NOUN})\b"  # 2. Wahl, 2e choix
-    rf"|^({_ORDINAL})$"
-)
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern:
@@ -44,12 +28,12 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern:
 _NUMBER = {".": _number_pattern(".", thousands=","), ",": _number_pattern(",", thousands=".")}
 
 
+@_remembered
 def as_text(cell: Any) -> str:
     """Write a cell as a CSV file would, without invisible marks or a spreadsheet's guards."""
-    text = cell
-    if type(cell) is not str:
-        is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_FLOATS
-        text = "" if cell is None else str(int(cell) if is_whole else cell)
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < _EXACT_FLOATS:
+        return str(int(cell))
+    text = str(cell)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         text = text.replace("\xa0", " ").replace("\ufeff", "").replace("\u200b", "")
@@ -58,24 +42,23 @@ def as_text(cell: Any) -> str:
 
 
 @_remembered
-def plain(cell: Any) -> str:
-    """Reduce a column's name to lower-case letters and digits."""
-    return re.sub(r"[\W_]", "", str(cell).casefold())
-
-
-def matches(pattern: str, names: Iterable[str]) -> bool:
-    """Tell whether a pattern matches one of the names, as it is written or made plain."""
-    fits = _compiled(pattern).fullmatch
-    return any(name and (fits(name) or fits(plain(name))) for name in names)
-
-
-@_remembered
 def folded(cell: Any) -> str:
     """Reduce an answer, so that case, odd spaces and full-width digits do not matter."""
     text = as_text(cell)
     if not text.isascii() and "No" not in map(unicodedata.category, text):  # 5² is not 52
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
-    return " ".join(text.removeprefix("'").casefold().split())
+    return " ".join(text.casefold().split())
+
+
+@_remembered
+def plain(name: str) -> str:
+    """Reduce a heading to lower-case letters and digits."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Tell whether a pattern matches a heading, as it is written or made plain."""
+    return bool(re.fullmatch(pattern, name) or re.fullmatch(pattern, plain(name)))
 
 
 def number(cell: Any, mark: str = ".") -> float:
@@ -83,7 +66,7 @@ def number(cell: Any, mark: str = ".") -> float:
     if isinstance(cell, numbers.Number) and not isinstance(cell, bool | complex):
         value = float(cell)  # type: ignore[arg-type]
     else:
-        text = folded(cell)
+        text = folded(cell).removeprefix("'")
         digits = text.removesuffix("%").rstrip()
         if not _NUMBER[mark].fullmatch(digits):
             return math.nan
@@ -106,12 +89,18 @@ def is_number(cell: Any) -> bool:
 
 
 @_remembered
-def kind_of(cell: Any) -> str:
+def kind_of(text: str) -> str:
     """Tell what a cell is meant as. A number may have a unit, or no stored result."""
-    text = as_text(cell)
-    if is_number(cell) or cell is UNSTORED or _WITH_UNIT.fullmatch(text):
+    if is_number(text) or text == UNSTORED or _WITH_UNIT.fullmatch(text):
         return "numbers"
-    return "dates" if _DATE.match(text) else "addresses" if has_address(text) else "text"
+    if _DATE.match(text):
+        return "dates"
+    return "addresses" if has_address(text) else "text"
+
+
+def has_address(cell: Any) -> bool:
+    """Tell whether a cell holds an e-mail address."""
+    return isinstance(cell, str) and "@" in cell and ADDRESS.search(cell) is not None
 
 
 def grade(word: str) -> int:
@@ -120,29 +109,20 @@ def grade(word: str) -> int:
     return next((step for step, pattern in steps if re.fullmatch(pattern, word)), 0)
 
 
-@cache
-def no_answers(missing: tuple[str, ...]) -> frozenset[str]:
-    """Return the folded texts that mean no answer."""
-    return frozenset([*vocabulary.NO_ANSWER, *vocabulary.BLANK, *map(folded, missing)])
-
-
-def find_place(text: str) -> tuple[int | None, str]:
-    """Return the place that a text names, and its other words: "Mayor, 2nd choice" is 2, mayor."""
+@_remembered
+def find_place(text: str) -> tuple[int, str]:
+    """Return the place that a text names, or 0, and the rest: "Mayor, 2nd choice" is 2, mayor."""
     without_aside = re.sub(r"\([^()]*\)$", "", text.casefold())
     words = re.sub(r"[\W_]+", " ", without_aside).strip()
-    if not (match := _PLACE.search(words)):
-        return None, words
+    match = re.search(vocabulary.PLACE, words)
+    if not match:
+        return 0, words
     ordinal = next(filter(None, match.groups()))
-    place = _PLACES.get(ordinal) or int(ordinal.rstrip("stndrh"))
+    place = vocabulary.ORDINALS.get(ordinal) or int(ordinal.rstrip("stndrh"))
     return place, " ".join(words.replace(match[0], "", 1).split())
 
 
 def place_in_words(text: str) -> float:
     """Return 2 for an answer such as "2nd choice", and NaN for any other."""
     place, rest = find_place(text)
-    return math.nan if rest or place is None else place
-
-
-def has_address(text: str) -> bool:
-    """Tell whether a text holds an e-mail address."""
-    return "@" in text and ADDRESS.search(text) is not None
+    return place if place and not rest else math.nan

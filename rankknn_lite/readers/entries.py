@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rankknn_lite.rankings import Rankings, as_labels, label_key, mask
-from rankknn_lite.readers.cells import any_number, as_text, folded, has_address, is_number
+from rankknn_lite.readers.cells import any_number, as_text, has_address, is_number
 from rankknn_lite.readers.naming import item_names
-from rankknn_lite.readers.options import Choice, Doubt, Options, limit
+from rankknn_lite.readers.options import Doubt, Options, either, limit
 from rankknn_lite.readers.orders import read_orders
-from rankknn_lite.readers.people import one_name_each, without_addresses
+from rankknn_lite.readers.people import one_name_each, told_apart, without_addresses
 from rankknn_lite.readers.plan import Plan
 from rankknn_lite.readers.table import is_given_by_several, spread
 from rankknn_lite.readers.values import read_values
@@ -53,7 +53,7 @@ def read_entries(plan: Plan, options: Options) -> Entries:
     limit(len(rows), MAX_OBSERVATIONS, "observations")
     names = _as_names(plan, cells)
     if plan.layout != "wide":
-        names = _one_spelling(plan, options, "items", names, codes, rows)
+        names = _one_spelling(plan, options, names, codes, rows)
     items, what = labelled(names, codes)
     found = Entries(items[:0], items, rows, rows, what, values)
     found = _named(found, plan, options) if plan.people else numbered(found, plan, _counts(plan))
@@ -71,7 +71,7 @@ def _filled_cells(plan: Plan, options: Options) -> tuple[Any, ...]:
         codes, items = plan.item_column.codes[:, None], plan.item_column.distinct
     else:
         codes = np.arange(len(plan.answers), dtype=np.int32)
-        named = zip(item_names(plan.answers), filled.any(axis=0), strict=True)
+        named = zip(told_apart(item_names(plan.answers)), filled.any(axis=0), strict=True)
         items = [name if is_answered else "" for name, is_answered in named]
     rows = np.arange(len(values), dtype=np.int32)[:, None]
     rows, codes = (np.broadcast_to(array, values.shape)[filled] for array in (rows, codes))
@@ -80,8 +80,8 @@ def _filled_cells(plan: Plan, options: Options) -> tuple[Any, ...]:
 
 def _as_names(plan: Plan, cells: list[Any]) -> list[Any]:
     """Write cells as labels: text, unless a data frame gave them another type."""
-    keeps_types = plan.table.sheet.keeps_types
-    return [cell if keeps_types and not isinstance(cell, str) else as_text(cell) for cell in cells]
+    keeps_types = plan.table.keeps_types
+    return [cell if keeps_types or isinstance(cell, str) else as_text(cell) for cell in cells]
 
 
 def labelled(names: list[Any], codes: np.ndarray) -> tuple[pd.Index, np.ndarray]:
@@ -90,14 +90,9 @@ def labelled(names: list[Any], codes: np.ndarray) -> tuple[pd.Index, np.ndarray]
     return labels, labels.get_indexer(as_labels(names)).astype(np.int32)[codes]
 
 
-def _one_spelling(
-    plan: Plan, options: Options, kind: str, names: list[Any], codes: np.ndarray, rows: Any
-) -> list[Any]:
+def _one_spelling(plan: Plan, options: Options, names: list, codes: np.ndarray, rows: Any) -> list:
     """Ask about labels that differ only in case or stray punctuation, or do as the user said."""
-    texts = [
-        n if not isinstance(n, str) else n.lower() if n.isascii() else folded(n) for n in names
-    ]
-    keys = [(isinstance(text, str) and text.strip(_STRAY)) or text for text in texts]
+    keys = [(isinstance(name, str) and name.casefold().strip(_STRAY)) or name for name in names]
     if options.spellings == "keep" or len(set(keys)) == len(set(names)):
         return names
     uses = np.bincount(codes, minlength=len(names))
@@ -107,11 +102,8 @@ def _one_spelling(
         return merged
     rare = next(code for code, name in enumerate(names) if name != merged[code])
     both = sorted(rows[np.argmax(codes == code)] for code in (rare, commonest[keys[rare]]))
-    choices = [
-        Choice(f"{kind} spelled alike are the same", spellings="merge"),
-        Choice(f"{kind} spelled alike are different", spellings="keep"),
-    ]
-    raise Doubt(f"two {kind} differ only in case or punctuation", choices, plan.table.where(*both))
+    problem = "two labels differ only in case or punctuation"
+    raise Doubt(problem, either("spellings"), plan.table.where(*both))
 
 
 def _named(found: Entries, plan: Plan, options: Options) -> Entries:
@@ -121,11 +113,9 @@ def _named(found: Entries, plan: Plan, options: Options) -> Entries:
     names = typed = _as_names(plan, column.distinct)
     if not (options.agent_column or (column.number < 1 and not options.transpose)):
         names = without_addresses(names, column)
-    notes = ["e-mail addresses are hidden; `agent_column` shows them"] * (names is not typed)
+    notes = [] if names == typed else ["e-mail addresses are hidden; `agent_column` shows them"]
     if plan.item_column:
-        names = _one_spelling(
-            plan, options, "people", names, column.codes, range(len(column.codes))
-        )
+        names = _one_spelling(plan, options, names, column.codes, range(len(column.codes)))
         rated = np.bincount(column.codes[plan.item_column.filled], minlength=len(names))
         names = [name if items else "" for name, items in zip(names, rated.tolist(), strict=True)]
         agents, who = labelled(names, column.codes[found.rows])
@@ -139,9 +129,8 @@ def _named(found: Entries, plan: Plan, options: Options) -> Entries:
 def _counts(plan: Plan) -> np.ndarray:
     """Return how many people each row stands for."""
     if plan.counts is None:
-        return plan.table.filled
+        return np.ones(len(plan.answers[0].codes))
     counts = np.array(list(map(any_number, plan.counts.distinct)))[plan.counts.codes]
-    counts[~plan.table.filled] = 0
     if (wrong := ~(counts >= 0) | (counts % 1 > 0)).any():
         problem = f"the count under {plan.counts} is not a whole number"
         raise Doubt(problem, where=plan.table.where(wrong.argmax()))
@@ -153,7 +142,7 @@ def numbered(found: Entries, plan: Plan, counts: np.ndarray) -> Entries:
     limit(counts.sum(), MAX_VOTERS, "voters")
     limit(counts[found.rows].sum(), MAX_OBSERVATIONS, "observations")
     agents = pd.RangeIndex(1, int(counts.sum()) + 1)
-    agents = agents.astype(int if plan.table.sheet.keeps_types else str)
+    agents = agents.astype(int if plan.table.keeps_types else str)
     copies, who = spread(counts, found.rows)
     return replace(found.only(copies), agents=agents, who=who)
 
@@ -174,20 +163,17 @@ def _with_private_items(found: Entries, plan: Plan) -> Entries:
     return replace(found, items=items, what=what).noting(note)
 
 
-def as_rankings(found: Entries, plan: Plan) -> Rankings:
+def as_rankings(found: Entries, better: str | None, unranked: str, are_orders: bool) -> Rankings:
     """Make rankings, in which the items that somebody left out may tie at the bottom."""
     who, what = found.who, found.what
-    scores = found.values if plan.better == "higher" else -found.values
-    if plan.unranked == "last" and len(who) < len(found.agents) * len(found.items):
+    scores = found.values if better == "higher" else -found.values
+    if unranked == "last" and len(who) < len(found.agents) * len(found.items):
         voters, positions = np.unique(who, return_inverse=True)
-        size = len(voters) * len(found.items)
-        unobserved = Choice("unlisted items are unobserved", unranked="unobserved")
-        limit(size, MAX_OBSERVATIONS, "observations with the unlisted items", [unobserved])
         bottom = np.nextafter(scores.min() - 1.0, -np.inf)  # also where the 1 is lost to rounding
         grid = np.full((len(voters), len(found.items)), bottom)
         grid[positions, what] = scores
         who = np.repeat(voters, len(found.items))
         what = np.tile(np.arange(len(found.items), dtype=np.int32), len(voters))
         scores = grid.ravel()
-    rated = plan.layout != "orders" and plan.better == "higher" and plan.unranked != "last"
+    rated = better == "higher" and unranked != "last" and not are_orders
     return Rankings.from_entries(found.agents, found.items, who, what, scores, rated=rated)

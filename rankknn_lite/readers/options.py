@@ -9,18 +9,17 @@ from rankknn_lite._support.checks import one_of, whole
 
 ANY_TEXT = "any-text"  # as a value of `missing`, it stands for all text that is no answer
 
-_ALLOWED = {
-    "better": ("higher", "lower"),
-    "layout": ("long", "wide", "orders"),
-    "duplicates": ("error", "last", "best"),
-    "unranked": ("unobserved", "last"),
-    "spellings": ("merge", "keep"),
-    "totals": ("drop", "keep"),
-    "write_ins": ("hide", "show"),
-    "decimal": (".", ","),
+_MEANINGS = {  # of the values that an option may have, as a stop words them
+    "better": {"higher": "higher is better", "lower": "lower is better"},
+    "layout": {"long": "", "wide": "each column is an item", "orders": "the cells are the items"},
+    "duplicates": {"error": "", "last": "the later answer counts", "best": "the best one counts"},
+    "unranked": {"last": "unranked items come last", "unobserved": "unranked items were not seen"},
+    "spellings": {"merge": "such labels are the same", "keep": "such labels are different"},
+    "totals": {"drop": "without the totals or notes", "keep": "those lines are people"},
+    "write_ins": {"hide": "", "show": ""},
+    "decimal": {".": "the decimal mark is a point", ",": "the decimal mark is a comma"},
 }
 _LISTS = ("items", "scale", "ignore", "missing")
-_COLUMNS = ("agent_column", "item_column", "value_column", "count_column")
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,11 @@ class Options:
         """Check a user's keywords, and write names and values as text."""
         given = {name: value for name, value in keywords.items() if value is not None}
         for name, value in given.items():
-            if name in _ALLOWED:
-                one_of(name, value, _ALLOWED[name])
+            if name in _MEANINGS:
+                one_of(name, value, list(_MEANINGS[name]))
             elif name in _LISTS:
                 given[name] = _as_texts(value)
-            elif name in _COLUMNS:
+            elif name.endswith("_column"):
                 given[name] = str(value)
             elif name == "header_row":
                 given[name] = whole(name, value, 1)
@@ -95,6 +94,18 @@ class Choice:
 
 
 TURNED = Choice("the people are across the top", transpose=True)
+
+
+def either(keyword: str, *values: Any) -> list[Choice]:
+    """Offer some of an option's values, or else all."""
+    meanings: Any = _MEANINGS[keyword]
+    return [Choice(meanings[value], **{keyword: value}) for value in values or meanings]
+
+
+def no_answer(options: Options, texts: Sequence[str]) -> Choice:
+    """Offer to take some values for no answer."""
+    names = ["any other text" if text == ANY_TEXT else repr(text) for text in texts]
+    return Choice(f"{' or '.join(names)} is no answer", missing=(*options.missing, *texts))
 
 
 class Doubt(Exception):

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rankknn_lite.readers import vocabulary
-from rankknn_lite.readers.cells import as_text, find_place, folded, no_answers
+from rankknn_lite.readers.cells import as_text, find_place, folded
 from rankknn_lite.readers.options import Doubt, Options
-from rankknn_lite.readers.table import Column, Table, spread, stack
+from rankknn_lite.readers.table import SAMPLE, Column, Table, spread, stack
 
 _ARROW = re.compile(r"-{1,2}>|=>|>>+|[→≻]")
 _BRACKETED = re.compile(r"\[(.*,.*|[^\[\]]*)\]|c?\(([^()]*,[^()]*)\)", re.S)
@@ -26,8 +26,8 @@ _HALF_BRACKETED = re.compile(r"^[\[{][^\]}]*$|^[^\[{]*[\]}]$")
 _TIE = re.compile(r"\s*[|=]\s*")  # between two items in one place
 
 
-def place_of(column: Column) -> tuple[int | None, str]:
-    """Return the place that a heading names, and its other words, which may name the race."""
+def place_of(column: Column) -> tuple[int, str]:
+    """Return the place that a heading names, or 0, and its other words, which may name the race."""
     name = column.names[-1] if column.names else ""
     question, _, within = name.removesuffix("]").rpartition("[")
     return (find_place(within)[0], question) if question else find_place(name)
@@ -35,9 +35,9 @@ def place_of(column: Column) -> tuple[int | None, str]:
 
 def count_from_one(columns: Sequence[Column]) -> bool:
     """Tell whether headings differ only in the numbers 1, 2, ..., as Q1[1] and Q1[2] do."""
-    before, one, after = columns[0].heading.rpartition("1") if len(columns) > 1 else ("", "", "")
+    before, one, after = columns[0].heading.rpartition("1")
     numbered = (c.names[:1] == (f"{before}{k}{after}",) for k, c in enumerate(columns, start=1))
-    return bool(one) and all(numbered)
+    return bool(one) and len(columns) > 1 and all(numbered)
 
 
 def are_top_few(columns: Sequence[Column]) -> bool:
@@ -47,34 +47,45 @@ def are_top_few(columns: Sequence[Column]) -> bool:
     return len(columns) > 1 and has_places and not any(c.called(vocabulary.LAST) for c in unplaced)
 
 
-def list_mark(column: Column) -> tuple[str, bool]:
-    """Return what separates the things that cells list, if any, and whether that is an order."""
-    cells = list(map(as_text, column.answers.values())) if column.kind == "text" else []
-    texts = list(map(_tidy, cells))
-    lists: dict[str, list[frozenset[str]]] = {}
-    for mark, splitter in _MARKS.items():
-        split = [frozenset(map(str.strip, splitter.split(text)[::2])) - {""} for text in texts]
-        if max(map(len, split), default=0) > 1 and not (mark == " " and lists):
-            lists[mark] = split
-    if not lists:
-        return "", False
-    mark = min(lists, key=lambda m: len(frozenset().union(*lists[m])) / sum(map(len, lists[m])))
-    # Boxes that people tick differ from row to row, or else stand in the same order.
-    is_permuted = Counter(lists[mark]).most_common(1)[0][1] > max(len(texts) * 2 / 3, 1)
-    words = "".join(texts).replace(" ", "")
-    if mark == " " and not (words.isdecimal() or (is_permuted and not set("</") & set(words))):
-        return "", False
-    if is_permuted or column.called(vocabulary.ORDER if mark == ">" else vocabulary.RANKED_LIST):
-        return mark, True
-    uses = Counter(item for items in lists[mark] for item in items)
-    is_shared = sum(times for times in uses.values() if times > 1) > 0.7 * uses.total()
-    is_order = (mark == ">" and ">" in "".join(texts)) or all(map(_BRACKETED.fullmatch, cells))
-    return (mark, is_order) if is_shared and uses.total() > 1.5 * len(texts) else ("", False)
+def _lists(column: Column, mark: str) -> list[frozenset[str]]:
+    """Return the things that each of the first distinct cells lists."""
+    texts = filter(None, map(_tidy, column.distinct[:SAMPLE]))
+    return [frozenset(map(str.strip, _MARKS[mark].split(text)[::2])) for text in texts]
+
+
+def list_mark(column: Column) -> str:
+    """Return the mark, if any, that splits the cells into lists of mostly the same things."""
+    shares = {}
+    for mark in _MARKS if column.kind == "text" else []:
+        lists = _lists(column, mark)
+        uses = Counter(thing for things in lists for thing in things)
+        is_order = column.called(vocabulary.ORDER if mark == ">" else vocabulary.RANKED_LIST)
+        repeated = sum(times for times in uses.values() if times > 1) / uses.total()
+        are_codes = "".join(uses).isdecimal() or (_is_permuted(lists) and not uses.keys() & {*"</"})
+        is_words = mark == " " and not are_codes
+        if uses.total() > 1.5 * len(lists) and (is_order or repeated > 0.7) and not is_words:
+            shares[mark] = (mark == " ", len(uses) / uses.total())
+    return min(shares, key=shares.__getitem__, default="")
+
+
+def _is_permuted(lists: list[frozenset[str]]) -> bool:
+    """Tell whether most cells list the same things in other ways, which ticked boxes do not."""
+    return max(Counter(lists).values()) > max(len(lists) * 2 / 3, 1)
+
+
+def holds_orders(column: Column) -> bool:
+    """Tell whether each cell is plainly a whole order."""
+    mark = list_mark(column)
+    if mark in ("", ">"):
+        return mark == ">"
+    is_bracketed = all(map(_BRACKETED.fullmatch, column.answers))
+    is_called = column.called(vocabulary.RANKED_LIST)
+    return is_bracketed or is_called or _is_permuted(_lists(column, mark))
 
 
 def _tidy(cell: Any) -> str:
     """Write all arrows as >, and drop the brackets around a list and a last semicolon."""
-    text = _ARROW.sub(">", as_text(cell))
+    text = _ARROW.sub(">", str(cell))
     bracketed = _BRACKETED.fullmatch(text)
     return (bracketed[1] or bracketed[2] or "").strip() if bracketed else text.removesuffix(";")
 
@@ -82,10 +93,10 @@ def _tidy(cell: Any) -> str:
 def read_orders(table: Table, options: Options, columns: Sequence[Column]) -> tuple[Any, ...]:
     """Return each listed item's row, code and level, and the items that the codes stand for."""
     if all(place_of(column)[0] for column in columns):
-        columns = sorted(columns, key=lambda column: place_of(column)[0] or 0)
+        columns = sorted(columns, key=lambda column: place_of(column)[0])
     grid, cells = stack(columns)
-    mark = (list_mark(columns[0])[0] or ">") if len(columns) == 1 else ""
-    alone = set() if mark else set(map(as_text, cells))
+    mark = (list_mark(columns[0]) or ">") if len(columns) == 1 else ""
+    alone = set() if mark else set(cells)
     parts: list[Any] = []  # an operator and an item, in turn
     sizes = []
     for cell in cells:
@@ -99,20 +110,20 @@ def read_orders(table: Table, options: Options, columns: Sequence[Column]) -> tu
     levels -= levels[np.searchsorted(rows, rows)]
     codes = codes.astype(np.int32)[listed]
 
-    items = [name.strip() if mark else name for name in names]
+    items = [as_text(name) if mark else name for name in names]
     for code, item in enumerate(items if mark else []):
         if _HALF_BRACKETED.search(item) or (mark == ">" and _MALFORMED.search(item)):
             problem = f"cannot read the order under {columns[0]}; write it as a > b = c"
             raise Doubt(problem, where=table.where(rows[codes == code][0]))
         items[code] = re.sub(r"""^(['"])(.*)\1$""", r"\2", item) if mark == "," else item
     real = vocabulary.NO_ANSWER if "" in options.missing else set()  # the user says NA is an item
-    blank = no_answers(options.missing) - real
+    blank = columns[0].blank - real
     items = ["" if folded(item) in blank else item for item in items]
     kept = np.array([item != "" for item in items], dtype=bool)[codes]
     return rows[kept], codes[kept], levels[kept], items
 
 
-def _untied(cell: Any, alone: set[str]) -> list[Any]:
+def _untied(cell: Any, alone: set[Any]) -> list[Any]:
     """Split a cell such as ``Ash|Cedar``, if one of those items stands alone elsewhere."""
     tied = _TIE.split(as_text(cell))
     if len(tied) < 2 or not all(tied) or alone.isdisjoint(tied):

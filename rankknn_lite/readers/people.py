@@ -1,28 +1,17 @@
 """Which column names the people, which rows are nobody, and what each person is called."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from rankknn_lite.readers import vocabulary
-from rankknn_lite.readers.cells import any_number, folded, has_address, kind_of, matches, no_answers
+from rankknn_lite.readers.cells import any_number, as_text, folded, has_address, is_number, matches
 from rankknn_lite.readers.naming import find, find_one
-from rankknn_lite.readers.options import Choice, Doubt, Options, listing
-from rankknn_lite.readers.table import (
-    MOSTLY_DIFFERENT,
-    SAMPLE,
-    Column,
-    Table,
-    is_given_by_several,
-    sharing_words,
-    stack,
-)
-
-_MANY = 20  # rows
-_MOST_TOTALS = 4  # more odd rows than this are people
+from rankknn_lite.readers.options import Doubt, Options, either, listing
+from rankknn_lite.readers.table import SAMPLE, Column, Table, stack
 
 
 def open_columns(table: Table, options: Options) -> list[Column]:
@@ -37,28 +26,20 @@ def label_columns(columns: list[Column], options: Options) -> list[Column]:
     is_leading = True  # no numbers that could be answers have come yet
     for k, column in enumerate(columns):
         is_first = k == len(labels) and all(label.numeric for label in labels)
-        if column.number < 1:  # a data frame's index
-            is_label = True
-        elif not column.names:
-            is_label = is_first and column.variety > MOSTLY_DIFFERENT and column.kind != "dates"
-            if is_label and options.no_header:
-                is_label = not column.numeric and column not in sharing_words(columns[:SAMPLE])
+        if not column.names:
+            is_label = is_first and not options.no_header and not column.repeats
         elif not column.numeric or column.called(vocabulary.PERSON_ID):
             is_label = column.called(vocabulary.PERSON)
         elif column.called(vocabulary.ID, vocabulary.NAME):
             is_label = is_leading
-        else:  # Judge and No. could be items too
+        else:  # further right, Judge and No. could be items
             is_label = is_first and column.called(vocabulary.PEOPLE, vocabulary.ROW_NUMBER)
-            is_label = is_label and _counts_people(column)
-        labels += [column] if is_label else []
-        is_leading &= is_label or not column.numeric
+            is_label &= not column.called(vocabulary.COUNT)
+        if is_label or column.number < 1:  # a data frame's index
+            labels.append(column)
+        elif column.numeric:
+            is_leading = False
     return labels
-
-
-def _counts_people(column: Column) -> bool:
-    """Tell whether numbers rise from row to row, or differ in more rows than answers would."""
-    is_rising = column.known == sorted(column.known) and column.variety > MOSTLY_DIFFERENT
-    return is_rising or (column.variety == 1 and len(column.known) > _MANY)
 
 
 def numbers_rows(column: Column) -> bool:
@@ -68,85 +49,77 @@ def numbers_rows(column: Column) -> bool:
 
 def people_column(table: Table, options: Options, labels: list[Column]) -> Column | None:
     """Return the column that the user chose, or the best of `labels`. None numbers the rows."""
-    if options.count_column is not None and options.agent_column != "none":
+    if options.count_column and options.agent_column != "none":
         options.refuse("agent_column", reading="counted rows, whose people are numbered")
-    if options.agent_column is not None or options.count_column is not None:
+    if options.agent_column or options.count_column:
         return find_one(table, options, "agent_column")
 
     def demerits(column: Column) -> tuple[bool, ...]:
-        is_complete = column.variety == 1 and column.filled[table.filled].all()
-        is_good_name = is_complete and (table.is_export or not column.names) and not column.numeric
-        return (
-            numbers_rows(column),
-            column.variety <= MOSTLY_DIFFERENT or column.kind == "addresses",
-            not is_good_name or column.called(vocabulary.ID),
-            not column.called(vocabulary.ID),
-        )
+        is_id = column.called(vocabulary.ID)
+        is_good_name = table.is_export and not is_id and column.variety == column.filled.all() == 1
+        is_poor = column.repeats or column.kind == "addresses"
+        return numbers_rows(column), is_poor, not is_good_name, not is_id
 
-    named = [column for column in labels if 2 * column.filled.sum() >= table.filled.sum()]
-    return min(named, key=demerits, default=None)
+    return min((c for c in labels if c.filled.mean() >= 0.5), key=demerits, default=None)
 
 
 def without_nobodies(
     table: Table, options: Options, people: Column | None, answers: Sequence[Column]
 ) -> Table:
     """Skip the odd rows that name no person, and ask about those that may be totals or notes."""
-    first = people or table.columns[table.sheet.index_levels]
-    last = range(len(first.texts))[-SAMPLE:]
-    headed = [code for code in last if matches(vocabulary.SUMMARY, [first.texts[code]])]
-    doubtful = np.isin(first.codes, headed)
-    nameless = np.zeros_like(doubtful)
+    first = people or next(column for column in table.columns if column.number > 0)
+    last_codes = range(len(first.distinct))[-SAMPLE:]
+    summaries = [k for k in last_codes if matches(vocabulary.SUMMARY, as_text(first.distinct[k]))]
+    doubtful = np.isin(first.codes, summaries)
+    odd = np.zeros_like(doubtful)
     if len(answers) > 1:
-        odd = _odd_rows(answers, options)
-        if people and odd.mean() < 0.5:
-            nameless = odd & ~people.filled
-        has_ids = people is not None and people.numeric
-        if odd.sum() <= min(_MOST_TOTALS, len(odd) / 4) and answers[0].numeric and not has_ids:
-            doubtful |= odd & ~nameless
+        odd = _odd_rows(people, answers) if people and not people.filled.all() else odd
+        doubtful[-1] |= _ends_in_totals(answers)
         doubtful[_footnotes(table, first)] = first not in answers or first.numeric
     if doubtful.any() and options.totals is None:
-        choices = [
-            Choice("without the totals or notes", totals="drop"),
-            Choice("those lines are people", totals="keep"),
-        ]
         where = table.where(*np.flatnonzero(doubtful))
-        raise Doubt("this may be a total or a note, and not a person", choices, where)
-    table = table.without(nameless, "no person is named")
-    return table.without(doubtful[~nameless] & (options.totals == "drop"), "totals or notes")
+        raise Doubt("this may be a total or a note, and not a person", either("totals"), where)
+    table = table.without(odd, "no person is named")
+    return table.without(doubtful[~odd], "totals or notes") if options.totals == "drop" else table
+
+
+def _odd_rows(people: Column, answers: Sequence[Column]) -> np.ndarray:
+    """Find the rows without a name whose answers are mostly such as nobody with a name gave."""
+    grid, cells = stack(answers)
+    is_usual = np.array([answers[0].numeric and is_number(cell) for cell in cells])
+    is_usual[grid[people.filled]] = True
+    is_given = np.array([folded(cell) not in people.blank for cell in cells])
+    return 2 * (is_given & ~is_usual)[grid].sum(axis=1) > is_given[grid].sum(axis=1)
+
+
+def _ends_in_totals(answers: Sequence[Column]) -> bool:
+    """Tell whether the last row holds the sums, or the rounded means, of three or more others."""
+    if len(answers[0].codes) < 4 or not answers[0].numeric:
+        return False
+    grid, cells = stack(answers[:SAMPLE])
+    values = np.ma.masked_invalid(np.array(list(map(any_number, cells)))[grid])
+    others, last = values[:-1], values[-1].filled(-1)
+    are_sums = np.ma.allclose(last, others.sum(axis=0))
+    return are_sums or ((last % 1).any() and np.ma.allclose(last, others.mean(axis=0), atol=0.05))
 
 
 def _footnotes(table: Table, first: Column) -> list[int]:
     """Return the last rows, as far as they hold only a text in one column."""
     others = [column for column in table.columns if column is not first and column.number > 0]
-
-    def is_note(row: int) -> bool:
-        is_text = kind_of(first.distinct[first.codes[row]]) == "text"
-        return is_text and not any(column.filled[row] for column in others)
-
-    return list(takewhile(is_note, np.flatnonzero(table.filled)[::-1]))
-
-
-def _odd_rows(answers: Sequence[Column], options: Options) -> np.ndarray:
-    """Find the rows of which most answers are unlike those that several rows share."""
-    grid, cells = stack(answers[:SAMPLE])
-    is_shared = is_given_by_several(grid, np.arange(len(grid), dtype=np.int32)[:, None], len(cells))
-    numbers = np.array(list(map(any_number, cells)))
-    usual = numbers[is_shared & ~np.isnan(numbers)]
-    is_familiar = is_shared.copy()
-    if len(usual):
-        is_near = np.abs(numbers - usual.mean()) <= 1.5 * max(np.ptp(usual), 1)
-        is_familiar |= is_near & ((numbers % 1 == 0) | (usual % 1).any())
-    blank = no_answers(options.missing)
-    is_given = np.array([not isinstance(cell, str) or folded(cell) not in blank for cell in cells])
-    return 2 * (is_given & ~is_familiar)[grid].sum(axis=1) > is_given[grid].sum(axis=1)
+    rows = []
+    for row in reversed(range(len(first.codes))):
+        if is_number(first.distinct[first.codes[row]]) or any(c.filled[row] for c in others):
+            break
+        rows.append(row)
+    return rows
 
 
 def without_addresses(names: list[Any], column: Column) -> list[Any]:
     """Put numbers in place of e-mail addresses."""
     form = "{}" if column.kind == "addresses" else "(address {})"
-    hidden = [name for name in dict.fromkeys(names) if isinstance(name, str) and has_address(name)]
-    numbers = {name: form.format(k) for k, name in enumerate(hidden, start=1)}
-    return [numbers.get(name, name) for name in names] if hidden else names
+    addresses = dict.fromkeys(filter(has_address, names))
+    numbers = {address: form.format(k) for k, address in enumerate(addresses, start=1)}
+    return [numbers.get(name, name) for name in names]
 
 
 def one_name_each(
@@ -158,15 +131,25 @@ def one_name_each(
         names[row] = f"({table.where(row)})"
     notes = [f"{table.where(*nameless)}: no name is given"] if nameless else []
 
-    uses = Counter(name for name in names if name != "")
     is_id = column.called(vocabulary.ID) or column.kind != "text"  # people do not share an id
-    if is_id or options.duplicates == "last" or len(uses) < MOSTLY_DIFFERENT * uses.total():
+    if is_id or column.repeats or options.duplicates == "last":
         return notes
-    namesakes = defaultdict(list)
-    for row, name in enumerate(names):
-        if uses[name] > 1:
-            namesakes[name].append(row)
-            names[row] = f"{name} ({len(namesakes[name])})".removesuffix(" (1)")
-    twice = [f"{name!r} ({table.where(*rows)})" for name, rows in namesakes.items()]
-    mend = "`duplicates=last` keeps the later answers"
-    return notes + [f"read as different people: {listing(twice)}; {mend}"] * bool(twice)
+    apart = told_apart(names)
+    twice = dict.fromkeys(name for name, other in zip(names, apart, strict=True) if name != other)
+    if twice:
+        labels = np.array(names, dtype=object)
+        rows = {name: np.flatnonzero(labels == name) for name in islice(twice, 6)}
+        where = listing([f"{name!r} ({table.where(*rows[name])})" for name in rows], 6, len(twice))
+        notes.append(f"read as different people: {where}; `duplicates=last` keeps the later ones")
+    names[:] = apart
+    return notes
+
+
+def told_apart(names: list[Any]) -> list[Any]:
+    """Call the second Ana "Ana (2)", and so on."""
+    uses: Counter = Counter()
+    apart = []
+    for name in names:
+        uses[name] += 1
+        apart.append(name if uses[name] == 1 or name == "" else f"{name} ({uses[name]})")
+    return apart

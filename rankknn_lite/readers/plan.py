@@ -9,11 +9,11 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from rankknn_lite.readers import long, vocabulary
+from rankknn_lite.readers import long, scales, vocabulary
 from rankknn_lite.readers.cells import folded, grade, place_in_words
-from rankknn_lite.readers.naming import find, find_one, item_names, spell
-from rankknn_lite.readers.options import TURNED, Choice, Doubt, Options, listing
-from rankknn_lite.readers.orders import are_top_few, count_from_one, list_mark, place_of
+from rankknn_lite.readers.naming import find, find_one, item_names
+from rankknn_lite.readers.options import TURNED, Doubt, Options, either, listing
+from rankknn_lite.readers.orders import are_top_few, count_from_one, holds_orders, place_of
 from rankknn_lite.readers.people import (
     label_columns,
     numbers_rows,
@@ -22,7 +22,7 @@ from rankknn_lite.readers.people import (
     without_nobodies,
 )
 from rankknn_lite.readers.proposals import plain_answers
-from rankknn_lite.readers.table import Column, Table, never_repeat, word_uses
+from rankknn_lite.readers.table import SAMPLE, Column, Table, never_repeat, word_uses
 
 
 @dataclass(frozen=True)
@@ -51,25 +51,26 @@ class Plan:
 def make_plan(table: Table, options: Options) -> Plan:
     """Obey the options, and for the rest go by what the header plainly says."""
     people: Column | None
+    item: Column | None = None
     if triple := long.plain_triple(table, options):
-        layout, people, item, answers = "long", triple.person, triple.item, [triple.value]
+        people, item, *answers = triple
+        layout = "long"
     else:
         options.refuse("item_column", reading="a table with a row for each person")
         people, free = _people_and_others(table, options)
         answers = _chosen(table, options, free) or plain_answers(table, options, people, free)
-        layout, item = _layout(options, answers), None
-    tidy = without_nobodies(table, options, people, answers)
-    same: dict = dict(zip(table.columns, tidy.columns, strict=True))
-    answers = [same[column] for column in answers]
+        layout = _layout(options, answers)
+    table = without_nobodies(table, options, people, answers)
+    people, item, *answers = table.again([people, item, *answers])
 
     if layout == "wide":
         options.refuse("value_column", reading="a wide table")
-        _require_items(tidy, options, answers)
+        _require_items(options, answers)
     is_top_few = are_top_few(answers) if layout == "orders" else holds_places(answers)
     unranked = options.unranked or ("last" if is_top_few and layout != "long" else None)
     better = _direction(options, layout, answers)
-    counts = find_one(tidy, options, "count_column")
-    return Plan(tidy, layout, same.get(people), answers, better, unranked, same.get(item), counts)
+    counts = find_one(table, options, "count_column")
+    return Plan(table, layout, people, answers, better, unranked, item, counts)
 
 
 def positions_plan(table: Table, options: Options) -> Plan:
@@ -86,8 +87,8 @@ def positions_plan(table: Table, options: Options) -> Plan:
 def _people_and_others(table: Table, options: Options) -> tuple[Column | None, list[Column]]:
     """Return the column of people, and those that may hold answers."""
     columns = [column for column in open_columns(table, options) if column.kind != "empty"]
-    taken = {c for c, by_pattern in find(table, options, "items").items() if not by_pattern}
-    labels = [c for c in label_columns(columns, options) if c not in taken and not list_mark(c)[1]]
+    taken = find(table, options, "items")
+    labels = [c for c in label_columns(columns, options) if not (taken.get(c) or holds_orders(c))]
     people = people_column(table, options, labels)
     return people, [column for column in columns if column is not people and column not in labels]
 
@@ -98,51 +99,47 @@ def _chosen(table: Table, options: Options, free: list[Column]) -> list[Column]:
         options.refuse("items", reading="a single column of orders")
         return [orders]
     named = find(table, options, "items")
-    fitting = [column for column in free if named.get(column)]
-    kinds = Counter(column.kind for column in fitting)
-    alike = {column for column in fitting if kinds[column.kind] == max(kinds.values())}
-    if scale := set(map(folded, options.scale)):
-        alike = {column for column in fitting if scale & column.answers.keys()}
+    kinds = Counter(column.kind for column in free if column in named)
+    alike = {column for column in free if kinds[column.kind] == max(kinds.values(), default=0)}
+    if options.scale:
+        alike = {column for column in free if column.answers & set(map(folded, options.scale))}
     aside = {*find(table, options, "ignore"), find_one(table, options, "agent_column")}
-    chosen = [c for c in named if c not in aside and (c in alike or not named[c])]
-    if len(chosen) < min(len(named), 2) and (aside & named.keys() or not chosen):
+    chosen = [c for c, is_exact in named.items() if c not in aside and (is_exact or c in alike)]
+    if len(chosen) < min(len(named), 2):
         raise Doubt("`items` names too few answers, or both `items` and `ignore` name them")
     return chosen
 
 
 def holds_places(columns: Sequence[Column]) -> bool:
     """Tell whether most answers are of the kind "2nd choice"."""
-    words = word_uses(columns)
+    words = word_uses(columns[:SAMPLE])
     return 2 * sum(words[word] for word in words if place_in_words(word) > 0) > words.total()
 
 
 def _layout(options: Options, columns: list[Column]) -> str:
     """Tell whether the cells are the items' values, or the items in their places."""
-    if options.layout or options.scale or len(columns) == 1:
-        return options.layout or ("wide" if options.scale or columns[0].numeric else "orders")
-    has_places = 2 * sum(bool(place_of(column)[0]) for column in columns) >= len(columns)
+    if options.layout or options.scale:
+        return options.layout or "wide"
+    has_places = 2 * sum(place_of(column)[0] > 0 for column in columns) >= len(columns)
     kinds = Counter(column.kind for column in columns)
     if kinds["text"] + kinds["addresses"] > kinds["numbers"]:
         words = word_uses(columns)
         are_values = holds_places(columns) or 2 * sum(map(bool, map(grade, words))) >= len(words)
-        is_listed = options.items or count_from_one(columns)
-        are_items = has_places or (is_listed and never_repeat(columns))
-        return "orders" if are_items and not are_values else "wide"
+        are_items = has_places or (count_from_one(columns) and never_repeat(columns))
+        return "orders" if len(columns) == 1 or (are_items and not are_values) else "wide"
 
     # Numbers under "1st choice" are items. Under "Choice 1" or "Q1[1]" they may as well be ranks.
     is_ordinal = has_places and re.search(r"(?i)1st|first|top", columns[0].heading)
     is_grid = columns[0].heading.endswith("[1]") and count_from_one(columns)
-    could_be_ranks = all(max(column.known, default=0) <= len(columns) for column in columns)
     if is_ordinal and not options.better:
         return "orders"
-    are_ranks = options.better and could_be_ranks and not (is_ordinal or is_grid)
-    if not (has_places or is_grid) or are_ranks or not never_repeat(columns):
+    if not (has_places or is_grid) or not never_repeat(columns):
         return "wide"
-    choices = [
-        Choice("the numbers are the items in those places", layout="orders"),
-        Choice("each column is an item", layout="wide"),
-    ]
-    raise Doubt(f"the numbers under {listing(columns, shown=2)} may be items or values", choices)
+    could_be_ranks = scales.numbers(columns).max() <= len(columns)
+    if options.better and could_be_ranks and not (is_ordinal or is_grid):
+        return "wide"
+    problem = f"the numbers under {listing(columns, shown=2)} may be items or values"
+    raise Doubt(problem, either("layout", "orders", "wide"))
 
 
 def _direction(options: Options, layout: str, columns: list[Column]) -> str | None:
@@ -161,17 +158,16 @@ def _direction(options: Options, layout: str, columns: list[Column]) -> str | No
     return options.better or said
 
 
-def _require_items(table: Table, options: Options, columns: list[Column]) -> None:
+def _require_items(options: Options, columns: list[Column]) -> None:
     """Stop unless each column is another item, as ballots with a mark for each place are not."""
     candidates = defaultdict(list)
-    for column in (column for column in columns if column.answers.keys() <= {"0", "1"}):
+    for column in (column for column in columns[:SAMPLE] if column.answers <= {"0", "1"}):
         candidates[re.sub(r"\d+", "", column.heading)].append(column.numbers)
     marks = [np.nansum(group, axis=0) for group in candidates.values() if len(group) > 1]
     if len(marks) > 1 and np.mean(np.array(marks) <= 1) > 0.95:
         mend = "write them with a column for each place: 1st, 2nd, ..."
         raise Doubt(f"these seem to be ballots with a 0 or 1 for each candidate and place; {mend}")
-    if repeats := list(compress(columns, pd.Index(map(str, item_names(columns))).duplicated())):
-        ignore = (*options.ignore, spell(table, repeats))
-        choices = [Choice("the first column of each name", ignore=ignore)]
-        choices += [] if options.transpose or options.items else [TURNED]
-        raise Doubt(f"two columns are called {repeats[0]}", choices)
+    repeats = list(compress(columns, pd.Index(map(str, item_names(columns))).duplicated()))
+    if repeats and options.spellings != "keep":
+        choices = either("spellings", "keep") + ([] if options.items else [TURNED])
+        raise Doubt(f"two columns are called {repeats[0]}; `ignore` leaves one out", choices)

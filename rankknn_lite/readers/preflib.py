@@ -10,7 +10,6 @@ from rankknn_lite.readers.cells import as_text
 from rankknn_lite.readers.entries import Entries, labelled, numbered
 from rankknn_lite.readers.options import Choice, Doubt, Options, limit, listing
 from rankknn_lite.readers.plan import Plan
-from rankknn_lite.readers.sheets import Sheet
 from rankknn_lite.readers.table import Table
 
 MAX_ALTERNATIVES = 1_000_000
@@ -47,7 +46,7 @@ def read_preflib(text: str, options: Options) -> tuple[Plan, Entries]:
         problem = f"the header counts {voters:,} voters, but the lines add up to {sum(counts):,}"
         raise Doubt(f"{problem}; is the file complete?")
     categories = list(_named("CATEGORY", text).values())
-    table = Table(Sheet([], pd.Index([number for number, _ in lines])), [])
+    table = Table([], pd.Index([number for number, _ in lines]))
     better = _direction(categories, options)
     plan = Plan(table, "orders", None, [], better, options.unranked, categories=categories)
     rows, codes, levels = np.array(entries, dtype=int).reshape(-1, 3).T

@@ -8,6 +8,7 @@ from rankknn_lite.rankings import mask
 from rankknn_lite.readers.entries import Entries
 from rankknn_lite.readers.options import Options, listing
 from rankknn_lite.readers.plan import Plan
+from rankknn_lite.readers.stops import Speech
 
 _SHOWN = 12  # items, or columns
 
@@ -39,7 +40,7 @@ class Reading:
         return f'<ul class="tex2jax_ignore mathjax_ignore">{items}</ul>'
 
 
-def describe(found: Entries, plan: Plan, options: Options, notes: list[str]) -> Reading:
+def describe(found: Entries, plan: Plan, options: Options, speech: Speech) -> Reading:
     """Say how the entries were read."""
     people = _first(found.agents[:3].tolist(), len(found.agents))
     if plan.people is None:
@@ -53,13 +54,13 @@ def describe(found: Entries, plan: Plan, options: Options, notes: list[str]) -> 
         values = f"{found.values.min():g} to {found.values.max():g}{under}"
         values += f", and {plan.better} is better"
     if len(found.rows) < len(found.agents) * len(found.items):
-        values += (
-            "; unlisted items tie last" if plan.unranked == "last" else "; gaps are unobserved"
-        )
+        gaps = "unlisted items tie last" if plan.unranked == "last" else "gaps are unobserved"
+        values += f"; {gaps}"
     unanswered = [c for c in plan.answers if c.kind == "empty" and plan.layout == "wide"]
     left_out = tuple(map(str, [*unanswered, *plan.left_out]))
     unranked = plan.unranked or "unobserved"
-    return Reading(people, items, values, unranked, left_out, tuple(notes), found.private)
+    notes = tuple(map(speech.say, (*plan.table.notes, *found.notes)))
+    return Reading(people, items, values, unranked, left_out, notes, found.private)
 
 
 def _first(labels: list[Any], total: int) -> str:

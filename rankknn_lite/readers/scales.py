@@ -1,64 +1,37 @@
 """Which columns of numbers belong together: those on one scale, and those of one ranking."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import compress
 
 import numpy as np
 
 from rankknn_lite.readers import vocabulary
 from rankknn_lite.readers.table import MOST, Column
 
-_FEWEST = 3  # items in a ranking, or answers in a column, that say anything
+_SHORTEST_SCALE = 4  # a few people may use only a part of even the scale from 1 to 5
 _MANY = 20  # answers, which are enough to fill a scale
-_WIDEST_SEARCH = 200  # columns; nobody ranks more by hand
+_MOST_RANKS = 200  # columns; nobody ranks more by hand
 _LONGEST_RUN = 30  # columns of a ranking among others
-_SEARCHED_ROWS = 100
 
 
-def _real(column: Column) -> list[float]:
-    """Return a column's sampled numbers in rising order, without what may be codes."""
-    return sorted([x for x in column.known if x not in vocabulary.CODES] or column.known)
+def numbers(columns: Sequence[Column]) -> np.ma.MaskedArray:
+    """Return sampled rows x columns of numbers, without gaps and what may be codes for them."""
+    values = np.column_stack([column.numbers for column in columns])
+    return np.ma.masked_where(np.isnan(values) | np.isin(values, vocabulary.CODES), values)
 
 
-def top(column: Column) -> float:
-    """Return the upper end of a column's scale."""
-    return max(_real(column), default=0)
-
-
-def near(columns: Sequence[Column], others: Sequence[Column]) -> list[Column]:
-    """Keep the columns of which nearly all values could be on the scale of the others."""
-    scale = [value for column in others for value in _real(column)] or [0]
-    low, high = min(scale), max(scale)
-    margin = high - low if len(scale) > _MANY else max(high - low, 5)
-
-    def is_near(column: Column) -> bool:
-        values = _real(column) or [low]
-        tail = len(values) // 6
-        return low - margin <= values[tail] and values[-1 - tail] <= high + margin
-
-    return list(filter(is_near, columns))
-
-
-def off_scale(columns: Sequence[Column]) -> list[Column]:
-    """Return the columns that are not on the scale of the typical half of them."""
-    judged = [column for column in columns if len(column.known) >= _FEWEST]
-    if len(judged) < _FEWEST:
-        return []
-    middles = np.array([values[len(values) // 2] for values in map(_real, judged)])
-    order = np.argsort(np.abs(middles - np.median(middles)), kind="stable")
-    typical = [judged[k] for k in order[: (len(judged) + 1) // 2]]
-    on_scale = set(near(judged, typical))
-    span = np.median([max(column.known) - min(column.known) for column in typical])
-    graded = [min(column.known) for column in judged if len(column.answers) > 2]
-    lacks_zero = 2 * len(graded) >= len(judged) and min(graded) > 0
-
-    def is_off(column: Column) -> bool:
-        values = column.known
-        is_narrow = len(values) >= _MANY and 8 * (max(values) - min(values)) + 1 < span
-        is_yes_or_no = lacks_zero and set(values) == {0, 1}
-        return bool(column not in on_scale or is_narrow or is_yes_or_no)
-
-    return list(filter(is_off, judged))
+def on_scale(columns: Sequence[Column], others: Sequence[Column]) -> list[Column]:
+    """Keep the columns whose numbers could be on the scale that is typical of the others."""
+    values, usual = numbers(columns), numbers(others)
+    if not usual.count():
+        return list(columns)
+    low = np.quantile(usual.min(axis=0).compressed(), 0.25, method="higher")
+    high = np.quantile(usual.max(axis=0).compressed(), 0.75, method="lower")
+    margin = max(high - low, _SHORTEST_SCALE)
+    is_far = ((values < low - margin) | (values > high + margin)).mean(axis=0) > 1 - MOST
+    is_narrow = (values.count(axis=0) >= _MANY) & (8 * values.ptp(axis=0) + 1 < high - low)
+    is_yes_or_no = (values.min(axis=0) == 0) & (values.max(axis=0) == 1) & (low > 0)
+    return list(compress(columns, ~np.ma.filled(is_far | is_narrow | is_yes_or_no, False)))
 
 
 def is_ranking(counts: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
@@ -68,31 +41,25 @@ def is_ranking(counts: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> np.
 
 
 def ranking_among(columns: Sequence[Column]) -> list[Column]:
-    """Return the columns that hold a ranking between them: all, all but one, or neighbours."""
-    if not _FEWEST <= len(columns) <= _WIDEST_SEARCH or len(columns[0].numbers) < _FEWEST:
+    """Return the columns in which most people rank three or more: all, all but one, or a run."""
+    size = len(columns)
+    if not 3 <= size <= _MOST_RANKS or len(columns[0].numbers) < 3:
         return []
-    values = np.column_stack([column.numbers for column in columns])[:_SEARCHED_ROWS]
-    is_code = np.isin(values, vocabulary.LONG_CODES) & (values > len(columns))
-    ranks = np.where((values > 0) & ~is_code, np.minimum(values, 1e6), 0)
-    every = np.arange(len(columns))
-    sizes = range(min(len(columns) - 2, _LONGEST_RUN), _FEWEST - 1, -1)
-    runs = (every[start : start + size] for size in sizes for start in every[: 1 - size])
-    for kept in chain([every], (np.delete(every, k) for k in every), runs):
-        own = ranks[:, kept]
-        counts = np.count_nonzero(own, axis=1)
-        fits = is_ranking(counts, own.sum(axis=1), (own**2).sum(axis=1))
-        answered = max(int(np.count_nonzero(counts)), 1)
-        if fits.sum() >= MOST * answered and 2 * fits[counts >= _FEWEST].sum() >= answered:
-            # A column that few filled in spoils few rows, so each must fit where it is filled in.
-            return [
-                columns[k] for k in kept if 2 * fits @ (ranks[:, k] > 0) >= sum(ranks[:, k] > 0)
-            ]
-    return []
+    values = np.column_stack([column.numbers for column in columns])
+    is_code = np.isin(values, vocabulary.CODES) & (values > size)
+    ranks = np.where((values > 0) & ~is_code, np.minimum(values, 2 * size), 0)
+    lengths = range(min(size, _LONGEST_RUN), 2, -1)
+    runs = [np.tri(size - n + 1, size, n - 1) - np.tri(size - n + 1, size, -1) for n in lengths]
+    picks = np.vstack([np.ones(size), 1 - np.eye(size), *runs])  # a row for each set of columns
+    counts, sums, squares = (power @ picks.T for power in (ranks > 0, ranks, ranks**2))
+    fitting = (is_ranking(counts, sums, squares) & (counts >= 3)).sum(axis=0)
+    fitting[fitting < MOST * (counts > 0).sum(axis=0)] = 0
+    return list(compress(columns, picks[fitting.argmax()])) if fitting.any() else []
 
 
 def stray_codes(values: np.ndarray, answers: int) -> list[float]:
     """Return those of the distinct values that are customary codes and lie apart from the rest."""
-    codes = np.intersect1d(values, list(vocabulary.CODES))
+    codes = np.intersect1d(values, vocabulary.CODES)
     scale = np.setdiff1d(values, codes)
     if len(scale) < 2:
         return []

@@ -92,11 +92,12 @@ def stop(
     doubt: Doubt,
     options: Options,
     attempt: Callable,
-    table: Table | None,
+    tables: Iterable[Table],
     speech: Speech,
 ) -> InputError:
     """Make the error that says everything: the problems, the columns and the commands."""
     paths = list(_follow(doubt, options, attempt, {options}, _ROOM))
+    table = next(iter(tables), None)
     problems = paths[0][2] if paths else [str(doubt)]
     problem = f"{name}: " + speech.say("\nAlso, ".join(dict.fromkeys(problems)))
     if table is not None:

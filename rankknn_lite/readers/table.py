@@ -1,4 +1,4 @@
-"""The rows under a header. A column examines its distinct cells once, and only if asked."""
+"""The rows under a header. A column examines its cells once, and only if it is asked."""
 
 import re
 from collections import Counter
@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankknn_lite.readers.cells import any_number, as_text, folded, kind_of, matches, no_answers
+from rankknn_lite.readers.cells import any_number, as_text, folded, kind_of, matches
 from rankknn_lite.readers.options import listing
-from rankknn_lite.readers.sheets import Cells, Sheet
 
 SAMPLE = 200  # rows, or distinct cells, that are enough to tell what a column holds
 MOST = 0.8  # people slip, so this share of the rows is enough
-MOSTLY_DIFFERENT = 2 / 3  # distinct cells per row; with fewer, a column does not tell rows apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +23,16 @@ class Column:
 
     number: int  # from 1; a data frame's index comes before that
     names: tuple[str, ...]  # its heading, and its wording in a second header row; or none
-    label: Any  # the heading as a data frame typed it
-    cells: Cells
-    rows: slice | np.ndarray  # of the sheet
-    missing: tuple[str, ...]  # the user's values for no answer
+    cells: pd.api.extensions.ExtensionArray  # of the sheet
+    rows: slice | np.ndarray  # which of those cells belong to the table
+    blank: frozenset[str]  # the folded texts that mean no answer
     is_quotable: bool  # not if the heading may be something that a person typed
-    unit: str = "column"  # it was a row, if the table has been turned
+    label: Any = None  # the heading, if a data frame gave it another type than text
 
     def __str__(self) -> str:
         """Name the column in a message, without the middle of a long heading."""
         heading = re.sub(r"^(.{30}).{4,}(.{30})$", r"\1...\2", " ".join(self.heading.split()))
-        return repr(heading) if self.is_quotable else f"{self.unit} {self.number}"
+        return repr(heading) if self.is_quotable else f"column {self.number}"
 
     @property
     def heading(self) -> str:
@@ -44,50 +41,47 @@ class Column:
 
     def called(self, *patterns: str) -> bool:
         """Tell whether one of the column's names matches a pattern."""
-        return matches("|".join(patterns), self.names)
+        return any(matches(pattern, name) for pattern in patterns for name in self.names)
 
     @cached_property
-    def _coded(self) -> tuple[np.ndarray, list[Any]]:
-        codes, distinct = self.cells.coded
-        is_used = np.bincount(codes[self.rows], minlength=len(distinct)) > 0
-        renumbered = (np.cumsum(is_used) - 1).astype(np.min_scalar_type(len(distinct)))
-        return renumbered[codes[self.rows]], [distinct[k] for k in np.flatnonzero(is_used).tolist()]
+    def coded(self) -> tuple[np.ndarray, list[Any]]:
+        """`codes` and `distinct`."""
+        return factorize(self.cells[self.rows])
 
     @property
     def codes(self) -> np.ndarray:
         """Each row's position in `distinct`."""
-        return self._coded[0]
+        return self.coded[0]
 
     @property
     def distinct(self) -> list[Any]:
         """The distinct cells."""
-        return self._coded[1]
-
-    @cached_property
-    def texts(self) -> list[str]:
-        """The distinct cells as text."""
-        return list(map(as_text, self.distinct))
+        return self.coded[1]
 
     @cached_property
     def filled(self) -> np.ndarray:
         """Which rows are not blank."""
-        return np.array(list(map(bool, self.texts)), dtype=bool)[self.codes]
+        return np.array([cell != "" for cell in self.distinct])[self.codes]
 
     @cached_property
     def variety(self) -> float:
         """The distinct cells as a share of those filled in, which is 1 if none repeats."""
-        return sum(map(bool, self.texts)) / max(int(np.count_nonzero(self.filled)), 1)
+        return (len(self.distinct) - self.distinct.count("")) / max(self.filled.sum(), 1)
 
-    @cached_property
-    def answers(self) -> dict[str, Any]:
-        """The first distinct cells that are answers, by their folded text."""
-        cells = {folded(cell): cell for cell in self.distinct[:SAMPLE]}
-        return {text: cells[text] for text in sorted(cells.keys() - no_answers(self.missing))}
+    @property
+    def repeats(self) -> bool:
+        """Whether the cells repeat too often to tell the rows apart."""
+        return self.variety <= 2 / 3
+
+    @property
+    def answers(self) -> set[str]:
+        """The first distinct answers, folded."""
+        return set(map(folded, self.distinct[:SAMPLE])) - self.blank
 
     @cached_property
     def kind(self) -> str:
         """What at least half of the answers are: numbers, dates, addresses or else text."""
-        kinds = list(map(kind_of, self.answers.values()))
+        kinds = list(map(kind_of, self.answers))
         usual = (k for k in ("numbers", "dates", "addresses") if 2 * kinds.count(k) >= len(kinds))
         return next(usual, "text") if kinds else "empty"
 
@@ -96,66 +90,62 @@ class Column:
         """Whether this is a column of numbers."""
         return self.kind == "numbers"
 
-    @cached_property
-    def sampled(self) -> list[Any]:
-        """The cells of evenly spaced rows, which are the same rows in every column."""
-        codes, distinct = self._coded
-        return [distinct[code] for code in codes[:: len(codes) // SAMPLE + 1].tolist()]
+    @property
+    def sample(self) -> list[str]:
+        """The folded answers in evenly spaced rows, which are the same rows in every column."""
+        codes, distinct = self.coded
+        texts = [folded(distinct[code]) for code in codes[:: len(codes) // SAMPLE + 1].tolist()]
+        return ["" if text in self.blank else text for text in texts]
 
     @cached_property
     def numbers(self) -> np.ndarray:
         """The numbers in those rows, with NaN for any other cell."""
-        values = np.array(list(map(any_number, self.sampled)), dtype=float)
-        for text in self.missing:
-            values[values == any_number(text)] = np.nan
-        return values
-
-    @cached_property
-    def known(self) -> list[float]:
-        """Those numbers without the gaps."""
-        return self.numbers[~np.isnan(self.numbers)].tolist()
+        return np.array(list(map(any_number, self.sample)))
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Columns with their headings, and what became of the sheet's other rows."""
 
-    sheet: Sheet
     columns: list[Column]
-    tool: str = ""  # the survey tool that wrote it
-    own: frozenset[int] = frozenset()  # the numbers of the columns that the tool added
+    lines: pd.Index  # of the sheet
+    unit: str = "line"  # what messages call a row
+    keeps_types: bool = False  # a data frame's labels do; those from a file are text
+    is_export: bool = False  # a form wrote it, so each row is surely a person
+    own: frozenset[int] = frozenset()  # the numbers of the columns that a survey tool added
     notes: tuple[str, ...] = ()
-
-    @cached_property
-    def lines(self) -> pd.Index:
-        """The line on which each row stands."""
-        return self.sheet.lines[self.columns[0].rows] if self.columns else self.sheet.lines
-
-    @property
-    def is_export(self) -> bool:
-        """Whether a form wrote it, so that each row is surely a person."""
-        return bool(self.tool) or any(column.called("timestamp") for column in self.columns[:1])
 
     def where(self, *rows: Any) -> str:
         """Name the lines of the first few rows, and count the others."""
-        return listing([self.sheet.where(self.lines[row]) for row in rows[:3]], 3, len(rows))
-
-    @cached_property
-    def filled(self) -> np.ndarray:
-        """Which rows are not blank."""
-        filled = np.zeros(len(self.lines), dtype=bool)
-        for column in self.columns:
-            filled |= filled.all() or column.filled
-        return filled
+        lines = self.lines[self.columns[0].rows] if self.columns else self.lines
+        return listing([f"{self.unit} {lines[row]}" for row in rows[:3]], 3, len(rows))
 
     def without(self, dropped: np.ndarray, why: str = "") -> "Table":
         """Leave out the rows where a mask is true, with a note if there is a reason to give."""
         if not dropped.any():
             return self
-        rows = np.arange(len(self.sheet.lines))[self.columns[0].rows][~dropped]
-        columns = [replace(column, rows=rows) for column in self.columns]
+        kept = np.zeros(len(self.lines), dtype=bool)
+        kept[self.columns[0].rows] = ~dropped
+        columns = [replace(column, rows=kept) for column in self.columns]
         notes = [f"skipped {self.where(*np.flatnonzero(dropped))}: {why}"] if why else []
         return replace(self, columns=columns, notes=(*self.notes, *notes))
+
+    def again(self, columns: Iterable[Column | None]) -> list[Any]:
+        """Return this table's copies of columns from before it lost some rows."""
+        by_number = {column.number: column for column in self.columns}
+        return [column and by_number[column.number] for column in columns]
+
+
+def factorize(cells: Any) -> tuple[np.ndarray, list[Any]]:
+    """Return each cell's position among the distinct cells, and those, which end with a blank."""
+    try:
+        codes, uniques = cells.factorize()
+    except TypeError:  # a data frame's cells may be lists
+        texts = pd.Series(cells).map(lambda cell: str(np.array(cell).tolist()), na_action="ignore")
+        codes, uniques = texts.array.factorize()
+    codes[codes < 0] = len(uniques)
+    distinct = [as_text(cell) if isinstance(cell, str) else cell for cell in uniques.tolist()]
+    return codes.astype(np.min_scalar_type(len(distinct))), [*distinct, ""]
 
 
 def stack(columns: Sequence[Column]) -> tuple[np.ndarray, list[Any]]:
@@ -174,17 +164,20 @@ def word_uses(columns: Iterable[Column]) -> Counter[str]:
 
 
 def sharing_words(columns: Sequence[Column]) -> list[Column]:
-    """Keep the columns of which a good part of the answers occur in another, unlike free text."""
+    """Keep the columns of which a third of the answers occur in another, unlike free text."""
     uses = word_uses(columns)
-    given = {c: [word for word in map(folded, c.sampled) if word in uses] for c in columns}
-    return [c for c in columns if 3 * sum(uses[word] > 1 for word in given[c]) >= len(given[c]) > 0]
+
+    def shares(column: Column) -> bool:
+        given = list(filter(None, column.sample))
+        return 3 * sum(uses[word] > 1 for word in given) >= len(given) > 0
+
+    return list(filter(shares, columns))
 
 
 def never_repeat(columns: Sequence[Column]) -> bool:
     """Tell whether most rows give no answer twice, as an order does not."""
-    uses = word_uses(columns)
-    rows = zip(*(map(folded, column.sampled) for column in columns), strict=True)
-    answers = [[word for word in row if word in uses] for row in rows]
+    rows = zip(*(column.sample for column in columns), strict=True)
+    answers = [list(filter(None, row)) for row in rows]
     different = [len(set(row)) == len(row) for row in answers if len(row) > 1]
     return sum(different) >= MOST * len(different)
 

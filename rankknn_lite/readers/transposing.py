@@ -2,54 +2,51 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from rankknn_lite.readers import vocabulary
 from rankknn_lite.readers.cells import as_text
-from rankknn_lite.readers.naming import find_one, item_names, select, spell
-from rankknn_lite.readers.options import Choice, Doubt, Options, listing
-from rankknn_lite.readers.people import numbers_rows
-from rankknn_lite.readers.sheets import Cells, Sheet
-from rankknn_lite.readers.table import Column, Table, sharing_words
+from rankknn_lite.readers.naming import find_one, item_names, select
+from rankknn_lite.readers.options import Doubt, Options, listing
+from rankknn_lite.readers.people import without_nobodies
+from rankknn_lite.readers.table import Column, Table, sharing_words, stack
 
 
 def turn(table: Table, options: Options) -> tuple[Table, Options]:
     """Make a row of each person's column. Also return the options that are yet to be obeyed."""
     options.refuse("agent_column", "count_column", reading="a table with people across the top")
     # `ignore` may name columns, which go now, and rows, which are columns afterwards.
-    named = {name: dict(select(table, name)) for name in options.ignore}
-    ignored = {column for found in named.values() for column in found}
+    ignored = {column for name in options.ignore for column in select(table, name)}
+    ignored_rows = tuple(name for name in options.ignore if not select(table, name))
     columns = [c for c in table.columns if c.kind != "empty" and c not in ignored]
     words = sharing_words([column for column in columns if not column.numeric])
-    texts = [c for c in columns if c.kind == "text" and c.variety == 1 and c not in words]
-    usual = (vocabulary.PLACE, *vocabulary.ITEM)
-    numbering = [column for column in columns[:1] if numbers_rows(column) or column.called(*usual)]
-    chosen = find_one(table, replace(options, ignore=()), "item_column")
-    labels = next(filter(None, [chosen, *texts, *numbering]), None)
-    numeric = [c for c in columns if c.numeric and c is not labels and c not in numbering]
-    people = max(numeric, [column for column in words if column is not labels], key=len)
-    if not people or (labels is None and people[0].numeric):
-        first = [Choice(f"{c} names the items", item_column=spell(table, [c])) for c in columns[:1]]
-        raise Doubt("found no column of items beside those of people", first)
+    texts = [c for c in columns if c.kind == "text" and not c.repeats and c not in words]
+    labels = find_one(table, replace(options, ignore=()), "item_column")
+    labels = labels or next(iter(texts or columns), None)
+    numeric = [c for c in columns if c.numeric and c.names and not c.called(vocabulary.ROW_NUMBER)]
+    numeric = numeric or [column for column in columns if column.numeric]
+    people = max([column for column in numeric if column is not labels], words, key=len)
+    if not people or labels is None:
+        raise Doubt("found no columns of people")
 
-    rows = np.flatnonzero(table.filled)
-    headings = [f"choice {place}" for place in range(1, len(rows) + 1)]
-    if labels and (people[0].numeric or not labels.numeric):
-        rows = np.flatnonzero(labels.filled)
-        headings = [labels.distinct[code] for code in labels.codes[rows]]
-    grid = np.column_stack([pd.Series(c.distinct, dtype=object).values[c.codes] for c in people])
-    cells = [Cells(pd.Series(row, dtype=object)) for row in (item_names(people), *grid[rows])]
-    turned = []
-    for k, heading in enumerate(["name", *headings]):
-        label = heading if table.sheet.keeps_types else None
-        content = cells[k], slice(None), options.missing
-        turned.append(Column(k, (as_text(heading),), label, *content, False, "row"))
-
+    table = without_nobodies(table, options, labels, people)
     others = [c for c in columns if c is not labels and c not in people and c.number > 0]
     notes = [f"left out {listing(others)}, as no person's answers"] if others else []
+    labels, *people = table.again([labels, *people])
+    grid, cells = stack(people)
+    if labels in people or (labels.numeric and not people[0].numeric):  # each column is an order
+        headings = [f"choice {place}" for place in range(1, len(grid) + 1)]
+    else:
+        headings = [labels.distinct[code] for code in labels.codes]
+    rows = [item_names(people), *pd.Series(cells, dtype=object).to_numpy()[grid]]
+    turned = []
+    for k, (heading, row) in enumerate(zip(["name", *headings], rows, strict=True)):
+        label = heading if table.keeps_types and not isinstance(heading, str) else None
+        content = pd.Series(row, dtype=object).array, slice(None)
+        if heading != "":
+            turned.append(Column(k, (as_text(heading),), *content, labels.blank, False, label))
+
     lines = pd.Index([column.number for column in people])
-    sheet = Sheet(cells, lines, unit="column", keeps_types=table.sheet.keeps_types)
-    ignored_rows = tuple(name for name, found in named.items() if not found)
-    remaining = replace(options, ignore=ignored_rows, item_column=None, no_header=False)
-    return Table(sheet, turned, notes=(*table.notes, *notes)), remaining
+    result = Table(turned, lines, "column", table.keeps_types, notes=(*table.notes, *notes))
+    obeyed: dict = {"ignore": ignored_rows, "item_column": None, "no_header": False}
+    return result, replace(options, items=options.items or ("*",), **obeyed)

@@ -1,29 +1,28 @@
 """From columns of answers to numbers, and what to offer for the cells that are none."""
 
 import re
-from itertools import compress
+from itertools import compress, permutations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rankknn_lite.readers import vocabulary
-from rankknn_lite.readers.cells import (
-    UNSTORED,
-    as_text,
-    folded,
-    grade,
-    has_address,
-    no_answers,
-    number,
-    place_in_words,
-)
+from rankknn_lite.readers.cells import UNSTORED, folded, grade, has_address, number, place_in_words
 from rankknn_lite.readers.naming import spell
-from rankknn_lite.readers.options import ANY_TEXT, TURNED, Choice, Doubt, Options, listing
+from rankknn_lite.readers.options import (
+    ANY_TEXT,
+    TURNED,
+    Choice,
+    Doubt,
+    Options,
+    either,
+    listing,
+    no_answer,
+)
 from rankknn_lite.readers.plan import Plan, holds_places
 from rankknn_lite.readers.table import is_given_by_several, never_repeat, stack
 
-_MOST_WORDS = 15  # in a scale, or in `missing`
+_MOST_GRADES = 15
 _SLIPS = 0.1  # of the cells may be text that is no answer; with more, these are not the answers
 _NUMBERED = re.compile(r"[+-]?\d+(?=$|[ .)])|(?<=\()[+-]?\d+(?=\)$)")  # 1 - Poor, or Poor (1)
 
@@ -33,7 +32,7 @@ def read_values(plan: Plan, options: Options) -> np.ndarray:
     grid, cells = stack(plan.answers)
     texts = [folded(cell) if isinstance(cell, str) or options.scale else "0" for cell in cells]
     scale = {folded(word): level for level, word in enumerate(options.scale, start=1)}
-    blank = no_answers(options.missing) - set(scale)
+    blank = plan.answers[0].blank - set(scale)
     filled = np.array([text not in blank for text in texts], dtype=bool)
 
     # Each reading gives every distinct cell a value. One decimal mark serves the whole file.
@@ -54,8 +53,7 @@ def read_values(plan: Plan, options: Options) -> np.ndarray:
         code = np.argmax(filled & (values != other))
         row, k = np.argwhere(grid == code)[0].tolist()
         problem = f"a number under {plan.answers[k]} may be {values[code]:g} or {other[code]:g}"
-        choices = [Choice(f"the decimal mark is {mark!r}", decimal=mark) for mark in ".,"]
-        raise Doubt(problem, choices, plan.table.where(row))
+        raise Doubt(problem, either("decimal"), plan.table.where(row))
     if not scale:
         values[np.isin(values, [number(text) for text in options.missing])] = np.nan
     return values[grid]
@@ -67,85 +65,77 @@ def _not_values(
     """Ask about the cells that are no values: they may be grades, items, or no answer."""
     wrong = unread[grid]
     row, k = np.argwhere(wrong)[0].tolist()
-    where = plan.table.where(row)
     columns = list(compress(plan.answers, wrong.any(axis=0)))
     choices = []
-    if 2 * len(columns) < len(plan.answers):
+    if 2 * len(columns) < min(len(plan.answers), 10):
         ignore = (*options.ignore, spell(plan.table, columns))
         choices.append(Choice(f"without {listing(columns, shown=3)}", ignore=ignore))
     if UNSTORED in cells:
         problem = f"a formula under {listing(columns)} has no stored result"
-        return Doubt(f"{problem}; save the file in a spreadsheet program", choices, where)
+        mend = "save the file in a spreadsheet program"
+        return Doubt(f"{problem}; {mend}", choices, plan.table.where(row))
 
-    words = set(map(folded, cells)) - no_answers(options.missing)
-    strange = {folded(cell) for cell, is_unread in zip(cells, unread, strict=True) if is_unread}
-    quotable = _quotable(plan, grid, cells, words)
-    are_words = not options.scale and not any(column.numeric for column in plan.answers)
-    are_words &= not holds_places(plan.answers)
-    could_be_items = are_words and plan.layout == "wide" and not any(map(grade, words))
-    can_turn = could_be_items and not (options.no_header or options.transpose)
-    if can_turn and all(column.variety == 1 for column in plan.answers):
-        choices.append(TURNED)
-    if could_be_items and never_repeat(plan.answers):
-        choices.insert(0, Choice("each row lists items, best first", layout="orders"))
-    elif are_words or options.scale or all(map(_NUMBERED.search, strange)):
-        choices += _scales(options, quotable, len(words))
-    gaps = [quotable.get(word, ANY_TEXT) for word in sorted(strange)]
+    texts = _quotable(plan, grid, cells)
+    strange = set(map(folded, compress(cells, unread)))
+    has_values = options.scale or holds_places(plan.answers) or any(c.numeric for c in plan.answers)
+    if not has_values:
+        could_be_items = plan.layout == "wide" and not any(map(grade, texts))
+        if could_be_items and not (options.transpose or any(c.repeats for c in plan.answers)):
+            choices.append(TURNED)
+        are_items = could_be_items and never_repeat(plan.answers)
+        choices = (either("layout", "orders") if are_items else _scales(options, texts)) + choices
+        return Doubt(f"the answers under {listing(columns, 3)} are words, and no numbers", choices)
+
+    if options.scale or all(map(_NUMBERED.search, strange)):
+        choices += _scales(options, texts)
+    gaps = sorted(texts[word] for word in strange)
     gaps = [ANY_TEXT] if ANY_TEXT in gaps else gaps
     is_rare = wrong.sum() <= max(_SLIPS * wrong.size, len(plan.answers))
-    if not are_words and (is_rare or (ANY_TEXT not in gaps and len(gaps) < 4 and not choices)):
-        choices.insert(0, Choice(no_answer(gaps), missing=(*options.missing, *gaps)))
-
-    if are_words:
-        return Doubt(f"the answers under {listing(columns, 3)} are words, and no numbers", choices)
-    text = quotable.get(folded(cells[grid[row, k]]))
+    if is_rare or (ANY_TEXT not in gaps and len(gaps) < 4 and not choices):
+        choices.insert(0, no_answer(options, gaps))
+    text = texts[folded(cells[grid[row, k]])]
     kind = "on the `scale`" if options.scale else "a number like the others"
-    problem = f"{repr(text) if text else 'the text'} under {plan.answers[k]} is not {kind}"
-    return Doubt(problem, choices, where)
+    problem = f"{'the text' if text == ANY_TEXT else repr(text)} under {plan.answers[k]}"
+    return Doubt(f"{problem} is not {kind}", choices, plan.table.where(row))
 
 
-def _quotable(plan: Plan, grid: np.ndarray, cells: list[Any], words: set[str]) -> dict[str, str]:
-    """Return, as they were written, the words that several people gave, or that any form has."""
-    codes, distinct = pd.factorize(np.array(list(map(folded, cells)), dtype=object))
+def _quotable(plan: Plan, grid: np.ndarray, cells: list[Any]) -> dict[str, str]:
+    """Return each answer as it was written, or as `ANY_TEXT` if it may be one person's own."""
+    words, codes = np.unique(np.array(list(map(folded, cells)), dtype=object), return_inverse=True)
     people = plan.people.codes if plan.people else np.arange(len(grid))
-    is_shared = is_given_by_several(codes[grid], people[:, None], len(distinct))
-    written = dict(zip(distinct[codes][::-1], map(as_text, cells[::-1]), strict=True))
-    shared = {word for word in distinct[is_shared] if not has_address(word)}
-    usual = {word for word in words if grade(word) or re.fullmatch(vocabulary.NO_OPINION, word)}
-    return {word: written[word] for word in sorted(words & (shared | usual))}
+    is_shared = is_given_by_several(codes[grid], people[:, None], len(words))
+    texts: dict[str, str] = {}
+    for cell, code in zip(cells, codes, strict=True):
+        word = words[code]
+        is_usual = grade(word) or re.fullmatch(vocabulary.NO_OPINION, word)
+        is_public = is_usual or (is_shared[code] and not has_address(word))
+        if word not in plan.answers[0].blank:
+            texts.setdefault(word, str(cell) if is_public else ANY_TEXT)
+    return texts
 
 
-def _scales(options: Options, texts: dict[str, str], words: int) -> list[Choice]:
-    """Offer the words as a scale: in order if they show it, or else for the user to order."""
-    gaps = [text for word, text in texts.items() if re.fullmatch(vocabulary.NO_OPINION, word)]
-    grades = [word for word, text in texts.items() if text not in gaps]
-    gaps += [ANY_TEXT] if len(texts) < words else []
-    if not 2 <= len(grades) <= _MOST_WORDS or 2 * len(texts) < words:
+def _scales(options: Options, texts: dict[str, str]) -> list[Choice]:
+    """Offer the words as a scale, in each order that they may have."""
+    public = {word: text for word, text in texts.items() if text != ANY_TEXT}
+    grades = sorted((w for w in public if not re.fullmatch(vocabulary.NO_OPINION, w)), key=grade)
+    if not 2 <= len(grades) <= _MOST_GRADES or 2 * len(public) < len(texts):
         return []
     numbers = {word: int(match[0]) for word in grades if (match := _NUMBERED.search(word))}
-    usual = sorted(filter(grade, grades), key=grade)
-    unusual = [word for word in grades if not grade(word)]
-    is_draft = False
-    if len(set(numbers.values())) == len(grades) or (len(grades) == 2 and unusual):
-        order = sorted(grades, key=lambda word: numbers.get(word, 0))
-        orders = [order, order[::-1]]
-    elif len(set(map(grade, usual))) == len(usual) >= len(grades) - 1:
+    usual = list(filter(grade, grades))
+    orders: list[Any] = []
+    if len(set(numbers.values())) == len(grades):
+        orders = [sorted(grades, key=numbers.__getitem__, reverse=way) for way in (False, True)]
+    elif len(set(map(grade, usual))) == len(usual) >= max(len(grades) - 1, 2):
         middle = len(usual) // 2  # one unusual word may be no answer, or the middle of the scale
-        orders = [usual, [*usual[:middle], *unusual, *usual[middle:]]]
-    else:
-        orders, is_draft = [sorted(grades, key=grade)], True
+        orders = [usual, [*usual[:middle], *(set(grades) - set(usual)), *usual[middle:]]]
+    elif len(grades) <= 3:
+        orders = list(permutations(grades))
     choices = []
-    for order in orders:
+    for order in orders or [grades]:
         scale = tuple(texts[word] for word in order)
-        missing = [*gaps, *(texts[word] for word in grades if word not in order)]
-        meaning = "the words are grades" if is_draft else f"{scale[-1]!r} is best"
-        meaning += f"; {no_answer(missing)}" if missing else ""
-        all_missing = (*options.missing, *missing)
-        choices.append(Choice(meaning, is_draft=is_draft, scale=scale, missing=all_missing))
+        gaps = sorted(set(texts.values()) - set(scale))
+        meaning = f"{scale[-1]!r} is best, and {scale[0]!r} worst" if orders else "they are grades"
+        meaning += f"; {no_answer(options, gaps).meaning}" if gaps else ""
+        missing = (*options.missing, *gaps)
+        choices.append(Choice(meaning, is_draft=not orders, scale=scale, missing=missing))
     return choices
-
-
-def no_answer(texts: list[str]) -> str:
-    """Say that some values are no answer."""
-    names = ["any other text" if text == ANY_TEXT else repr(text) for text in texts]
-    return f"{' or '.join(names)} is no answer"

@@ -34,11 +34,24 @@ ITEM = [f"({_ITEM})s?(id)?|iid", f"({_ITEM})(name|title)|title"]  # in order of 
 BETTER = {"higher": "(rating|score|star)s?", "lower": "(rank|ranking|position)s?"}
 VALUE = "|".join(BETTER.values())
 TIME = ".*(date|time|timestamp)"
+ANY_ID = r"(?i:.*[ _.-]id)|.*[a-z]I[dD]"
 
 ORDER = "(ranking|order|preference|ballot)s?"  # a column of a > b > c
 RANKED_LIST = "rank(ing|ed).*|ballots?"  # even a;b;c is an order here, and not ticked boxes
-PLACE = f"{BETTER['lower']}|place|choice"  # a column of 1, 2, 3, ...
 LAST = r"(?i:.*\b(last|least|worst|bottom|veto)\b.*)"
+
+# Places are searched for among a text's words.
+_ORDINAL_WORDS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
+ORDINALS = {word: k for k, word in enumerate(_ORDINAL_WORDS.split("|"), start=1)} | {"top": 1}
+_ORDINAL = rf"\d{{1,6}}(?:st|nd|rd|th)|{_ORDINAL_WORDS}"
+_NOUN = "choice|preference|pref|place|pick|rank|favou?rite"
+_FOREIGN_NOUN = "wahl|wunsch|platz|rang|choix|vœu|voeu|keuze|scelta|escolha|preferencia"
+PLACE = (
+    rf"\b({_ORDINAL}|top) ?(?:{_NOUN})\b"  # 2nd choice
+    rf"|\b(?:{_NOUN}|{_FOREIGN_NOUN}) ?(\d{{1,6}})\b"  # Choice 2, Choix 2
+    rf"|\b(\d{{1,6}})(?:er?|[èe]me|[ªºao])? ?(?:{_FOREIGN_NOUN})\b"  # 2. Wahl, 2e choix
+    rf"|^({_ORDINAL})$"
+)
 
 # These are only ever reasons to ask. Nothing is left out for its heading.
 COUNT = "n|counts?|(n|no|num|number)?(of)?(votes|voters|ballots)|.*freq(uency)?"
@@ -55,8 +68,8 @@ NO_OPINION = (
     "|no (preference|choice|vote|answer|opinion)|prefer not to (say|answer)"
 )
 # What codebooks use for "don't know", "refused" and "not asked".
-LONG_CODES = [66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999]
-CODES = {8, 9, -1, -2, -7, -8, -9, *LONG_CODES, *(-code for code in LONG_CODES)}
+_LONG_CODES = [66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999]
+CODES = [8, 9, -1, -2, -7, -8, -9, *_LONG_CODES, *(-code for code in _LONG_CODES)]
 
 # Usual grades, from worst to best. A stop proposes a scale from them, and reads nothing by them.
 _LIKED = "agree|like|likely|satisfied|important|happy|interested|useful|approve|favou?rabl[ey]"
