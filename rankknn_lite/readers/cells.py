@@ -58,7 +58,8 @@ def plain(name: str) -> str:
 
 def matches(pattern: str, name: str) -> bool:
     """Tell whether a pattern matches a heading, as it is written or made plain."""
-    return bool(re.fullmatch(pattern, name) or re.fullmatch(pattern, plain(name)))
+    fits = re.compile(pattern).fullmatch
+    return bool(fits(name) or fits(plain(name)))
 
 
 def number(cell: Any, mark: str = ".") -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rankknn_lite.rankings import Rankings, as_labels, label_key, mask
-from rankknn_lite.readers.cells import any_number, as_text, has_address, is_number
+from rankknn_lite.readers.cells import any_number, as_text, folded, has_address, is_number
 from rankknn_lite.readers.naming import item_names
 from rankknn_lite.readers.options import Doubt, Options, either, limit
 from rankknn_lite.readers.orders import read_orders
@@ -92,7 +92,7 @@ def labelled(names: list[Any], codes: np.ndarray) -> tuple[pd.Index, np.ndarray]
 
 def _one_spelling(plan: Plan, options: Options, names: list, codes: np.ndarray, rows: Any) -> list:
     """Ask about labels that differ only in case or stray punctuation, or do as the user said."""
-    keys = [(isinstance(name, str) and name.casefold().strip(_STRAY)) or name for name in names]
+    keys = [(isinstance(name, str) and folded(name).strip(_STRAY)) or name for name in names]
     if options.spellings == "keep" or len(set(keys)) == len(set(names)):
         return names
     uses = np.bincount(codes, minlength=len(names))

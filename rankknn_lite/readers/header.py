@@ -1,6 +1,7 @@
 """From a sheet to a table: finding the header rows, and naming each column by them."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -64,7 +65,7 @@ def _first_rows(sheet: Sheet) -> dict[int, Row]:
 
 def _top(cells: Any) -> Row:
     top = np.array(cells[:PREVIEW], dtype=object)
-    return [as_text(str(cell)) for cell in np.where(pd.isna(top), "", top).tolist()]
+    return list(map(as_text, map(str, np.where(pd.isna(top), "", top).tolist())))
 
 
 def _first_row(sheet: Sheet, head: dict[int, Row], options: Options) -> int:
@@ -75,7 +76,8 @@ def _first_row(sheet: Sheet, head: dict[int, Row], options: Options) -> int:
         return -1
     if options.no_header:
         options.refuse("header_row", reading="a table without a header")
-        return next((k for k, row in head.items() if _width(row) > 1), 0)
+        uses = Counter(cell for row in head.values() for cell in row[:SAMPLE])
+        return next((k for k, row in head.items() if _width(row) > 1 or uses[row[0]] > 1), 0)
     if options.header_row:
         first = int(sheet.lines.get_indexer([options.header_row])[0])
         if first not in head:
@@ -83,8 +85,9 @@ def _first_row(sheet: Sheet, head: dict[int, Row], options: Options) -> int:
             raise Doubt(problem, [Choice("without `header_row`", header_row=None)])
         return first
     usual = sorted(map(_width, head.values()))[len(head) * 3 // 4]
+    headed = next((k for k, row in head.items() if _width(row) > 1 and _has_usual(row)), -1)
     for k, row in head.items():
-        is_title = _width(row) < min(usual, 3)  # such as "Course, Biology"
+        is_title = _width(row) < (3 if k < headed else min(usual, 3))  # such as "Course, Biology"
         is_full = _width(row) >= (min(usual - 1, 0.9 * usual) if k + 1 in head else usual)
         if (not is_title and (is_full or _has_usual(row))) or _spans(row, head.get(k + 1, row)):
             return k

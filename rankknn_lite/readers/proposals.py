@@ -26,14 +26,16 @@ def plain_answers(table: Table, options: Options, people: Column | None, free: G
     groups = [list(group) for group in dict.fromkeys(map(tuple, _groups(free, options))) if group]
     first = groups[0] if groups else []
     is_named = people is not None and not numbers_rows(people)
-    is_form = table.is_export or len(first) == 1 or any(place_of(c)[0] for c in first[:2])
+    is_asked = any(place_of(column)[0] or "[" in column.heading for column in first[:2])
+    is_form = table.is_export or len(first) == 1 or is_asked
     has_one_row_each = is_form or (people is not None and is_named and not people.repeats)
     triples = [] if has_one_row_each else long.triples(table, options)
     names = []
     if first and not (is_named or is_form or options.agent_column):
         names = [c for c in free[: free.index(first[0])] if c.kind == "text" and not c.repeats]
-    counts = [c for c in free if c.numeric and c.called(vocabulary.COUNT) and c not in first]
-    rivals = [column for column in dict.fromkeys(chain(*groups)) if column not in first]
+    others = sorted(set(free) - set(first), key=lambda column: column.number)
+    counts = [column for column in others if column.numeric and column.called(vocabulary.COUNT)]
+    rivals = [column for column in others if any(column in group for group in groups)]
     problems = {
         "each row may hold one value, as in a long table": triples,
         "found no ratings, grades or orders such as a > b = c": not groups and not triples,

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 
 from rankknn_lite.readers.options import Doubt, limit
 
@@ -60,16 +61,16 @@ def from_text(data: bytes) -> Sheet:
         _refuse_broken_quotes(data, separator.encode())
         raise Doubt(f"cannot be split into cells: {error}") from None
 
-    columns = [column for _, column in frame.items()]
-    for column in columns:
-        if column.nbytes > MAX_LINE:
-            limit(column.str.len().max(), MAX_LINE, "characters in a cell")
+    columns = [column.array for _, column in frame.items()]
+    for chunk in (chunk for column in columns for chunk in column.__arrow_array__().chunks):
+        if chunk.nbytes > MAX_LINE:
+            limit(compute.max(compute.utf8_length(chunk)).as_py(), MAX_LINE, "characters in a cell")
     lines = pd.RangeIndex(1, len(frame) + 1)
     if len(frame) < height:  # some cells hold line breaks
         _refuse_broken_quotes(data, separator.encode())
         breaks = frame.apply(lambda column: column.str.count("\n")).sum(axis=1).to_numpy(int)
         lines += breaks.cumsum() - breaks
-    return Sheet([column.array for column in columns], lines)
+    return Sheet(columns, lines)
 
 
 def _separator(head: list[str]) -> str:

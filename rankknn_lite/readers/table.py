@@ -41,7 +41,7 @@ class Column:
 
     def called(self, *patterns: str) -> bool:
         """Tell whether one of the column's names matches a pattern."""
-        return any(matches(pattern, name) for pattern in patterns for name in self.names)
+        return any(matches("|".join(patterns), name) for name in self.names)
 
     @cached_property
     def coded(self) -> tuple[np.ndarray, list[Any]]:
@@ -144,7 +144,8 @@ def factorize(cells: Any) -> tuple[np.ndarray, list[Any]]:
         texts = pd.Series(cells).map(lambda cell: str(np.array(cell).tolist()), na_action="ignore")
         codes, uniques = texts.array.factorize()
     codes[codes < 0] = len(uniques)
-    distinct = [as_text(cell) if isinstance(cell, str) else cell for cell in uniques.tolist()]
+    cells = uniques.to_numpy(dtype=object).tolist()
+    distinct = [as_text(cell) if isinstance(cell, str) else cell for cell in cells]
     return codes.astype(np.min_scalar_type(len(distinct))), [*distinct, ""]
 
 
