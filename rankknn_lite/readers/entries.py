@@ -74,8 +74,8 @@ def _filled_cells(plan: Plan, options: Options) -> tuple[Any, ...]:
         named = zip(told_apart(item_names(plan.answers)), filled.any(axis=0), strict=True)
         items = [name if is_answered else "" for name, is_answered in named]
     rows = np.arange(len(values), dtype=np.int32)[:, None]
-    rows, codes = (np.broadcast_to(array, values.shape)[filled] for array in (rows, codes))
-    return rows, codes, values[filled], items
+    arrays = np.broadcast_arrays(rows, codes, values)
+    return *(array.ravel()[filled.ravel()] for array in arrays), items
 
 
 def _as_names(plan: Plan, cells: list[Any]) -> list[Any]:

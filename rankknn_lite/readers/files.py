@@ -50,7 +50,7 @@ def open_path(path: Path, options: Options) -> sheets.Sheet | str:
         return text
     names = []
     if re.match(r"\s*\d+: *\n", text):
-        text = "".join(_netflix_rows(text))
+        text = re.sub(r"(\d+): *([^:]*)\n", _netflix_rows, text)
         names = ["movie", "customer", "rating", "date"]
     elif re.match(r"\s*\d+(::|\t)\d+\1[\d.]+\1\d{9,}\n", text):  # MovieLens
         names = ["user", "movie", "rating", "timestamp"]
@@ -119,11 +119,7 @@ def _decode(data: bytes, encoding: str | None) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 
-def _netflix_rows(text: str) -> Iterator[str]:
-    """Blank each ``movie:`` line, and put the movie before each of the ratings under it."""
-    movie, *sections = text.split(":")
-    yield "\n" * movie.count("\n")
-    for section in sections:
-        ratings, _, following = section.rpartition("\n")
-        yield ratings.lstrip(" ").replace("\n", f"\n{movie.strip()},") + "\n"
-        movie = following
+def _netflix_rows(section: re.Match) -> str:
+    """Blank a ``movie:`` line, and put the movie before each of the ratings under it."""
+    movie, ratings = section.groups()
+    return ratings.replace("\n", f"\n{movie},") + "\n"

@@ -56,7 +56,8 @@ def people_column(table: Table, options: Options, labels: list[Column]) -> Colum
 
     def demerits(column: Column) -> tuple[bool, ...]:
         is_id = column.called(vocabulary.ID)
-        is_good_name = table.is_export and not is_id and column.variety == column.filled.all() == 1
+        is_complete = column.variety == 1 and column.filled.all()
+        is_good_name = table.is_export and is_complete and not is_id
         is_poor = column.repeats or column.kind == "addresses"
         return numbers_rows(column), is_poor, not is_good_name, not is_id
 

@@ -1,12 +1,11 @@
 """The plan: what the options and the header say about how to read a table."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-import numpy as np
 import pandas as pd
 
 from rankknn_lite.readers import long, scales, vocabulary
@@ -65,7 +64,7 @@ def make_plan(table: Table, options: Options) -> Plan:
 
     if layout == "wide":
         options.refuse("value_column", reading="a wide table")
-        _require_items(options, answers)
+        _require_different_items(options, answers)
     is_top_few = are_top_few(answers) if layout == "orders" else holds_places(answers)
     unranked = options.unranked or ("last" if is_top_few and layout != "long" else None)
     better = _direction(options, layout, answers)
@@ -77,7 +76,7 @@ def positions_plan(table: Table, options: Options) -> Plan:
     """Plan to read a table of two columns: the people, and a number for each."""
     people, free = _people_and_others(table, options)
     if people is None or (numbers_rows(people) and len(free) > 1):
-        people = next((c for c in free if c.called(vocabulary.PERSON)), [*free, None][0])
+        people = min(free, key=lambda column: not column.called(vocabulary.PERSON), default=None)
     numbers = [column for column in free if column is not people and column.numeric]
     if len(numbers) != 1:
         raise Doubt("expected two columns, agent and position; `ignore` leaves out others")
@@ -153,20 +152,13 @@ def _direction(options: Options, layout: str, columns: list[Column]) -> str | No
         if options.better == "lower":
             options.refuse("better", reading="a scale, which runs from worst to best")
         return "higher"
-    ways = [way for way, name in vocabulary.BETTER.items() if columns[0].called(name)]
-    said = "lower" if holds_places(columns) else ways[0] if ways and layout == "long" else None
-    return options.better or said
+    if options.better or holds_places(columns):
+        return options.better or "lower"
+    named = (way for way, heading in vocabulary.BETTER.items() if columns[0].called(heading))
+    return next(named, None) if layout == "long" else None
 
 
-def _require_items(options: Options, columns: list[Column]) -> None:
-    """Stop unless each column is another item, as ballots with a mark for each place are not."""
-    candidates = defaultdict(list)
-    for column in (column for column in columns[:SAMPLE] if column.answers <= {"0", "1"}):
-        candidates[re.sub(r"\d+", "", column.heading)].append(column.numbers)
-    marks = [np.nansum(group, axis=0) for group in candidates.values() if len(group) > 1]
-    if len(marks) > 1 and np.mean(np.array(marks) <= 1) > 0.95:
-        mend = "write them with a column for each place: 1st, 2nd, ..."
-        raise Doubt(f"these seem to be ballots with a 0 or 1 for each candidate and place; {mend}")
+def _require_different_items(options: Options, columns: list[Column]) -> None:
     repeats = list(compress(columns, pd.Index(map(str, item_names(columns))).duplicated()))
     if repeats and options.spellings != "keep":
         choices = either("spellings", "keep") + ([] if options.items else [TURNED])

@@ -1,7 +1,11 @@
 """Which columns hold the answers, where the user has not said. One proposal alone is plain."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain, groupby
+
+import numpy as np
 
 from rankknn_lite.readers import long, scales, vocabulary
 from rankknn_lite.readers.cells import folded
@@ -18,24 +22,23 @@ _MOST_BLOCKS = 5
 
 def plain_answers(table: Table, options: Options, people: Column | None, free: Group) -> Group:
     """Return the columns that plainly hold the answers, or else offer each plausible reading."""
-    sides = sharing_words([c for c in free if not c.numeric or len(free) <= _A_TABLE])
-    if any(column.called(vocabulary.PAIRS) for column in free) and len(sides) in (2, 3):
-        mend = "turn them into each person's win rates first, as the manual's Input formats shows"
-        raise Doubt(f"these seem to be comparisons of pairs; {mend}")
-
+    _refuse_what_holds_no_rankings(free)
     groups = [list(group) for group in dict.fromkeys(map(tuple, _groups(free, options))) if group]
     first = groups[0] if groups else []
-    is_named = people is not None and not numbers_rows(people)
-    is_asked = any(place_of(column)[0] or "[" in column.heading for column in first[:2])
-    is_form = table.is_export or len(first) == 1 or is_asked
-    has_one_row_each = is_form or (people is not None and is_named and not people.repeats)
-    triples = [] if has_one_row_each else long.triples(table, options)
-    names = []
-    if first and not (is_named or is_form or options.agent_column):
-        names = [c for c in free[: free.index(first[0])] if c.kind == "text" and not c.repeats]
     others = sorted(set(free) - set(first), key=lambda column: column.number)
-    counts = [column for column in others if column.numeric and column.called(vocabulary.COUNT)]
     rivals = [column for column in others if any(column in group for group in groups)]
+    counts = [column for column in others if column.numeric and column.called(vocabulary.COUNT)]
+
+    # Under a form's questions each row is a person. Elsewhere it may be an item, or one value.
+    is_asked = any(place_of(column)[0] or "[" in column.heading for column in first[:2])
+    is_form = table.is_export or is_asked or len(first) == 1
+    named = people if people and not numbers_rows(people) else None
+    triples = [] if is_form or (named and not named.repeats) else long.triples(table, options)
+    names = []
+    if first and not (is_form or named or options.agent_column):
+        before = [column for column in others if column.number < first[0].number]
+        names = [column for column in before if column.kind == "text" and not column.repeats]
+
     problems = {
         "each row may hold one value, as in a long table": triples,
         "found no ratings, grades or orders such as a > b = c": not groups and not triples,
@@ -45,29 +48,44 @@ def plain_answers(table: Table, options: Options, people: Column | None, free: G
     }
     if not any(problems.values()):
         return first
-
     choices = [long.offer(table, triple) for triple in triples]
     if triples:  # two columns of a long table are no table of their own
         groups = [group for group in groups if len(group) >= _A_TABLE]
     for group in groups or [[column] for column in free if list_mark(column)]:
-        meaning = _in_words(group)
-        items = (spell(table, group),)
-        if names and group is first:
-            named = f"{meaning}; {names[0]} names the people"
-            choices.append(Choice(named, items=items, agent_column=spell(table, names[:1])))
-        if counts and counts[0] not in group:
-            counted = f"{meaning}; {counts[0]} counts the people"
-            choices.append(Choice(counted, items=items, count_column=spell(table, counts[:1])))
-        choices.append(Choice(meaning, items=items))
+        choices += _offers(table, group, names if group is first else [], counts)
     if names:
         choices.append(TURNED)
     raise Doubt("; ".join(text for text, holds in problems.items() if holds), choices)
 
 
-def _in_words(group: Group) -> str:
-    if len(group) == 1:
-        return f"the orders under {group[0]}"
-    return f"the {len(group):,} columns from {group[0]} to {group[-1]}"
+def _offers(table: Table, group: Group, names: Group, counts: Group) -> Iterator[Choice]:
+    """Offer a group of columns, also with a column that may name or count the people."""
+    meaning = f"the {len(group):,} columns from {group[0]} to {group[-1]}"
+    if len(group) <= _A_TABLE:
+        meaning = f"the answers under {listing(group)}"
+    items = (spell(table, group),)
+    if names:
+        named = f"{meaning}; {names[0]} names the people"
+        yield Choice(named, items=items, agent_column=spell(table, names[:1]))
+    if counts and counts[0] not in group:
+        counted = f"{meaning}; {counts[0]} counts the people"
+        yield Choice(counted, items=items, count_column=spell(table, counts[:1]))
+    yield Choice(meaning, items=items)
+
+
+def _refuse_what_holds_no_rankings(columns: Group) -> None:
+    """Stop at the two kinds of table for which every offer would give nonsense."""
+    sides = sharing_words([c for c in columns if not c.numeric or len(columns) <= _A_TABLE])
+    if len(sides) in (2, 3) and any(column.called(vocabulary.PAIRS) for column in columns):
+        mend = "turn them into each person's win rates first, as the manual's Input formats shows"
+        raise Doubt(f"these seem to be comparisons of pairs; {mend}")
+    candidates = defaultdict(list)
+    for column in (column for column in columns[:SAMPLE] if column.answers <= {"0", "1"}):
+        candidates[re.sub(r"\d+", "", column.heading)].append(column.numbers)
+    marks = [np.nansum(places, axis=0) for places in candidates.values() if len(places) > 1]
+    if len(marks) > 1 and np.mean(np.array(marks) <= 1) > 0.95:
+        mend = "write them with a column for each place: 1st, 2nd, ..."
+        raise Doubt(f"these seem to be ballots with a 0 or 1 for each candidate and place; {mend}")
 
 
 def _groups(columns: Group, options: Options) -> list[Group]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import groupby, islice
 from typing import Any
 
+from rankknn_lite.readers import vocabulary
 from rankknn_lite.readers.cells import ADDRESS, any_number, is_number
 from rankknn_lite.readers.naming import starts
 from rankknn_lite.readers.options import Choice, Doubt, InputError, Offer, Options
@@ -23,6 +24,7 @@ _OTHERWISE = (
     "long table in `agent_column`, `item_column` and `value_column`. If the people are across the\n"
     "top, add `transpose=True`. If the headings are on another line, give it in `header_row`."
 )
+_DRAFT = "# First put the words of `scale` in order, from worst to best: "
 _OPTION = re.compile(rf"`({'|'.join(field.name for field in fields(Options))})(?:=(\w+))?`")
 
 
@@ -78,13 +80,12 @@ def _follow(
         tried.add(chosen)
         try:
             attempt(chosen)
-            paths: Iterable = [(chosen, [], [])]
         except Doubt as further:
-            paths = islice(
-                _follow(further.with_traceback(None), chosen, attempt, tried, share), share
-            )
-        for last, choices, problems in paths:
-            yield last, [choice, *choices], [str(doubt), *problems]
+            rest = _follow(further.with_traceback(None), chosen, attempt, tried, share)
+            for last, choices, problems in islice(rest, share):
+                yield last, [choice, *choices], [str(doubt), *problems]
+        else:
+            yield chosen, [choice], [str(doubt)]
 
 
 def stop(
@@ -97,21 +98,22 @@ def stop(
 ) -> InputError:
     """Make the error that says everything: the problems, the columns and the commands."""
     paths = list(_follow(doubt, options, attempt, {options}, _ROOM))
-    table = next(iter(tables), None)
     problems = paths[0][2] if paths else [str(doubt)]
     problem = f"{name}: " + speech.say("\nAlso, ".join(dict.fromkeys(problems)))
-    if table is not None:
+    table = next(iter(tables), None)
+    if table:
         problem += "\n\nIts columns:\n" + "\n".join(_columns(table))
 
     offers = []
-    parts = [problem, "Run the one that says what the file means:"][: 1 + bool(paths)]
+    parts = [problem, "Run the one that says what the file means:"] if paths else [problem]
     for last, choices, _ in paths:
         meaning = speech.say("; ".join(choice.meaning for choice in choices))
+        command = speech.complete(last.given())
         is_draft = any(choice.is_draft for choice in choices)
-        offers.append(Offer(meaning, last.given(), speech.complete(last.given()), is_draft))
-        mend = speech.say("# First put the words of `scale` in order, from worst to best: ")
-        parts.append(f"# {meaning}\n{mend * is_draft}{offers[-1].command}")
-    parts += [] if table is None else [speech.say(_OTHERWISE)]
+        offers.append(Offer(meaning, last.given(), command, is_draft))
+        parts.append(f"# {meaning}\n{speech.say(_DRAFT) if is_draft else ''}{command}")
+    if table:
+        parts.append(speech.say(_OTHERWISE))
     return InputError("\n\n".join(parts), problem, offers)
 
 
@@ -120,8 +122,9 @@ def _columns(table: Table) -> Iterator[str]:
     columns = [c for c in table.columns if c.names or (c.kind != "empty" and c.number > 0)]
 
     def likeness(column: Column) -> Any:
-        is_alone = len(columns) <= _LISTED_COLUMNS
-        return column if is_alone else (column.kind, starts(column.heading)[-1:])
+        if len(columns) <= _LISTED_COLUMNS or column.called(vocabulary.PERSON):
+            return column
+        return column.kind, starts(column.heading)[-1:]
 
     for _, alike in islice(groupby(columns, key=likeness), 3 * _LISTED_COLUMNS):
         group = list(alike)
@@ -130,6 +133,7 @@ def _columns(table: Table) -> Iterator[str]:
         content = f"text, {len(cells):,} different" if group[0].kind == "text" else group[0].kind
         if group[0].numeric and max(map(abs, numbers)) < _LARGE:
             content += f", {min(numbers):g} to {max(numbers):g}"
-        ends = [group[0], group[-1]][: len(group)]
+        ends = group if len(group) == 1 else [group[0], group[-1]]
+        places = "..".join(str(column.number) for column in ends)
         headings = " to ".join(str(column) for column in ends if column.is_quotable)
-        yield f"{'..'.join(str(c.number) for c in ends):>8}  {content:<24}  {headings}".rstrip()
+        yield f"{places:>8}  {content:<24}  {headings}".rstrip()
