@@ -50,7 +50,7 @@ lowest: .venv/.base  # the docs' examples and every quick lesson, at the lowest 
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python output/lowest
 	$(BIN)/uv pip install --quiet --python output/lowest --resolution lowest-direct -e . 'scikit-learn>=1.5'
 	$(BIN)/uv pip install --quiet --python output/lowest -c constraints.txt pytest hypothesis
-	output/lowest/bin/pytest -W error::FutureWarning tests/test_docs.py tests/test_cli.py
+	output/lowest/bin/pytest -W error::FutureWarning tests/test_docs.py tests/test_cli.py tests/test_read_tables.py
 	output/lowest/bin/rankknn reproduce --profile quick --out output/lowest/run
 
 browser-test: .venv/.with-test .venv/.with-browser site  # needs chromium on PATH

@@ -16,9 +16,8 @@ dependencies:
   - nbclient>=0.10
   - nbformat>=5.10
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.0.2
   - openpyxl>=3.1
-  - pandas>=2.2
   - papermill>=2.6
   - pillow>=10
   - psutil>=5.9
@@ -29,4 +28,5 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - pandas>=3.1
       - -e .

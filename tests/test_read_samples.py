@@ -189,6 +189,13 @@ KINDS = {
         ",j1,j2 / 1,5,1 / 2,3,2 / 3,1,4", "", ["1 > 2 > 3", "3 > 2 > 1"]),
     "a ruled table": ("=,=,=,= / name,a,b,c / ----,--,--,-- / u,5,4,1 / v,1,5,3 / ```", HIGHER,
         ABC[:2]),
+    "a pivot table of pandas": (
+        ",rating,rating,rating,rating / item,a,b,c,All / user,,,, / u,5,4,1,3 / v,1,5,3,3"
+        " / All,3,4.5,2,3", HIGHER, ABC[:2]),
+    "numbered lists": (
+        'name,ranking / u,"1. a, 2. b, 3. c" / v,"1) b, 2) c, 3) a"', "", ABC[:2]),
+    "a jury": ("Student,Judge,Score / a,X,5 / b,X,3 / a,Y,1 / b,Y,4", "", ["a > b", "b > a"]),
+    "none as a grade": ("name,a,b,c / u,High,Low,None / v,None,High,Low", "", ABC[:2]),
     "people who rate each other": (
         "Rates,a,b,c / a,9,5,1 / b,1,9,5 / c,5,1,9", HIGHER, ABC[:3]),
     "numbers with words at the ends": (
@@ -302,6 +309,13 @@ STOPPED = {
     "grades under places": (
         "id,Choice 1,Choice 2,Choice 3 / 1,Good,Good,Poor / 2,Poor,Good,Poor", "", "--scale"),
     "a filler": ("id,1st,2nd,3rd / 1,a,x,x / 2,b,x,x / 3,a,b,x", "", "--missing x"),
+    "a subtotal": (
+        "user,item,rating / u,a,5 / u,b,3 / u,Total,8 / v,a,1 / v,b,4 / v,Total,5", "",
+        "line 4, line 7: .*a total"),
+    "judges in the header": ("name,Judge 1,Judge 2 / a,5,3 / b,2,4", HIGHER, "--transpose"),
+    "absentees": ("name,1st,2nd / u,a,b / v,b,a / w,absent, / x,absent,", "", "--missing absent"),
+    "names in merged cells": (
+        "user,item,rating / u,a,5 / ,b,3 / v,a,2 / ,b,4", "", "line 3, line 5: no person"),
     "a median": ("name,a,b,c / u,1,2,3 / v,3,1,2 / Median,2,1,2", HIGHER, "line 4: .*a total"),
     "a total among the judges": (
         "Film,Al,Bo,Place / a,5,4,1 / b,3,3,2", f"{HIGHER} --transpose", "--totals drop"),
@@ -326,6 +340,25 @@ def test_doubtful_files_stop_with_their_cause(text, flags, cause, write):
 )
 def test_what_holds_no_rankings_offers_no_command(text, flags, write):
     assert not commands(refusal(write(table(text)), flags))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,Ranking (worst first) / u,c > b > a / v,a > c > b",
+        "name,Least favourite 1,Least favourite 2,Least favourite 3 / u,c,b,a / v,a,c,b",
+    ],
+)
+def test_a_heading_that_puts_the_worst_first_is_asked_about(text, write):
+    found, seen = outcomes(write(table(text)))
+    assert [spelled(each)["u"] for each in found] == ["a > b > c", "c > b > a"]
+    assert "in which the last is the best" in seen
+
+
+def test_spellings_of_a_name_merge_in_a_wide_table_too(write):
+    path = write(table("name,a,b / Ana,1,2 / Bo,1,2 / ana,2,1 / Cy,2,1"))
+    rankings = rk.read(path, better="lower", spellings="merge", duplicates="last")
+    assert spelled(rankings) == {"ana": "b > a", "Bo": "a > b", "Cy": "b > a"}
 
 
 def test_items_that_only_look_alike_are_read(write):

@@ -330,6 +330,15 @@ def test_ragged_and_quoted_rows_split_as_the_csv_module_wrote_them(rows):
     assert sheet.lines[: len(rows)].tolist() == np.cumsum([1, *heights[:-1]]).tolist()
 
 
+@pytest.mark.parametrize("width", [8, 40, 300])
+def test_many_short_rows_among_wide_ones_are_split(width):
+    """Before version 3.1, pandas refuses such text or never returns."""
+    lengths = np.random.default_rng(0).choice([0, 0, 1, 2, width], 2000)
+    text = "".join(",".join("x" * length) + "\n" for length in lengths)
+    sheet = sheets.from_text(text.encode())
+    assert (np.array(sheet.columns) == "x").sum(axis=0).tolist() == lengths.tolist()
+
+
 def test_an_empty_frame_holds_no_table():
     with pytest.raises(rk.InputError, match="holds no table"):
         rk.read(pd.DataFrame())

@@ -1,14 +1,17 @@
 """The few checks of what was read. Each has an option that settles it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from rankknn_lite.readers import entries, scales
-from rankknn_lite.readers.cells import as_text
+from rankknn_lite.readers.cells import as_text, folded
 from rankknn_lite.readers.entries import Entries
 from rankknn_lite.readers.options import TURNED, Choice, Doubt, Options, either, limit, no_answer
 from rankknn_lite.readers.plan import Plan
 from rankknn_lite.readers.table import MOST
+from rankknn_lite.readers.vocabulary import NO_OPINION
 
 _TESTED_PEOPLE = 2000  # enough to tell ranks from ratings
 
@@ -16,18 +19,20 @@ _TESTED_PEOPLE = 2000  # enough to tell ranks from ratings
 def checked(found: Entries, plan: Plan, options: Options) -> Entries:
     """Return the entries that count, or stop."""
     are_ranks = plan.layout != "orders" and plan.better != "higher" and _are_ranks(found)
-    if plan.layout != "orders" and not options.scale and "" not in options.missing:
+    if not options.scale and "" not in options.missing:
         _require_no_codes(found, plan, options, are_ranks)
     found = without_duplicates(found, plan, options)
     lengths = np.bincount(found.who, minlength=1)
     if lengths.max() < (1 if plan.unranked == "last" else 2) or len(found.items) < 2:
-        raise Doubt("nobody has answers for two or more items")
+        raise Doubt("; ".join(["nobody has answers for two or more items", *found.notes]))
     if plan.better is None:
         choices = either("better")[::-1] if are_ranks else either("better")
         # Under a blank corner, the rows' names may as well be those of the items.
         has_corner = plan.people and not plan.people.names and plan.people.number > 0
         if has_corner and plan.layout == "wide" and not (options.agent_column or options.items):
             choices.append(TURNED)
+        if plan.layout == "orders":
+            raise Doubt("the worst may come first; if so, a higher place is better", choices)
         raise Doubt("are higher or lower values better?", choices)
     if are_ranks and plan.unranked is None and lengths.max() < len(found.items):
         problem = "nobody ranked every item, so the others may be worse, or unseen"
@@ -50,13 +55,21 @@ def _are_ranks(found: Entries) -> bool:
 
 def _require_no_codes(found: Entries, plan: Plan, options: Options, are_ranks: bool) -> None:
     """Stop at a value that seems to stand for no answer."""
-    codes = scales.stray_codes(pd.unique(found.values), len(found.values))
-    if are_ranks and (zeros := found.values == 0).any():
-        is_first_place = (np.bincount(found.who, zeros)[found.who] == 1).all()
-        codes += [] if is_first_place else [0]
-    if texts := list(map(as_text, codes)):
+    if plan.layout == "orders":
+        cells = found.what
+        items = list(map(as_text, found.items)) if plan.answers else []  # PrefLib lists real ones
+        codes = [k for k, item in enumerate(items) if re.fullmatch(NO_OPINION, folded(item))]
+        texts = [items[code] for code in codes]
+    else:
+        cells = found.values
+        codes = scales.stray_codes(pd.unique(cells), len(cells))
+        if are_ranks and (zeros := cells == 0).any():
+            is_first_place = (np.bincount(found.who, zeros)[found.who] == 1).all()
+            codes += [] if is_first_place else [0]
+        texts = list(map(as_text, codes))
+    if texts:
         real = Choice(f"{' and '.join(texts)} as real answers", missing=(*options.missing, ""))
-        where = plan.table.where(found.rows[np.argmax(found.values == codes[0])])
+        where = plan.table.where(found.rows[np.argmax(cells == codes[0])])
         problem = f"{texts[0]} may be a code for no answer"
         raise Doubt(problem, [no_answer(options, texts), real], where)
 

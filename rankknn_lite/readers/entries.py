@@ -114,8 +114,9 @@ def _named(found: Entries, plan: Plan, options: Options) -> Entries:
     if not (options.agent_column or (column.number < 1 and not options.transpose)):
         names = without_addresses(names, column)
     notes = [] if names == typed else ["e-mail addresses are hidden; `agent_column` shows them"]
-    if plan.item_column:
+    if plan.item_column or options.spellings:
         names = _one_spelling(plan, options, names, column.codes, range(len(column.codes)))
+    if plan.item_column:
         rated = np.bincount(column.codes[plan.item_column.filled], minlength=len(names))
         names = [name if items else "" for name, items in zip(names, rated.tolist(), strict=True)]
         agents, who = labelled(names, column.codes[found.rows])

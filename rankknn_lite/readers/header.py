@@ -21,13 +21,13 @@ _USUAL = "|".join([vocabulary.PERSON, *vocabulary.ITEM, vocabulary.VALUE, "times
 
 
 def read_header(sheet: Sheet, options: Options) -> Table:
-    """Find the header's one or two rows, and return the rows under it."""
+    """Find the header's rows, and return the rows under it."""
     levels = sheet.index_levels
     head = _first_rows(sheet)
     first = _first_row(sheet, head, options)
     positions = [k for k in head if k >= first]
     rows = [head[k] for k in positions]
-    height = 0 if options.no_header and not sheet.names else 1 + _has_second_header(rows)
+    height = 0 if options.no_header and not sheet.names else _height(rows)
     header, body = rows[:height], rows[height:]
     if not body:
         raise Doubt("holds no table; it needs a header line and data under it")
@@ -48,8 +48,7 @@ def read_header(sheet: Sheet, options: Options) -> Table:
     table = Table(columns, sheet.lines, sheet.unit, sheet.keeps_types)
 
     skipped = _rows_like(columns, [""] * len(columns))
-    import_ids = [row for row in body[:1] if '{"ImportId"' in "".join(row)]  # from Qualtrics
-    for row in [] if is_doubtful else header + import_ids:  # again, where files were joined
+    for row in [] if is_doubtful else header:  # again, where files were joined
         skipped |= _rows_like(columns[levels:], row)
     return _with_tool(table.without(skipped), options)
 
@@ -123,16 +122,20 @@ def _spans(upper: Row, lower: Row) -> bool:
     return any(upper[k + 1] in ("", upper[k]) and not is_number(lower[k]) for k in starts)
 
 
-def _has_second_header(rows: list[Row]) -> bool:
-    """Tell whether the second row names the items of a question, or words the codes above it."""
+def _height(rows: list[Row]) -> int:
+    """Count the header's rows. A second names a question's items, or words the codes above it."""
     if len(rows) < 3 or rows[0] == rows[1]:
-        return False
+        return 1
     upper, lower, *body = rows
     over = _over_numbers(lower, body)
     is_worded = len(set(over)) == len(over) > 1 and not any(map(is_number, over))
     has_no_name = lower[0] in ("", *over) or _has_usual(lower) or " - " in "".join(over)
     has_response_id = any(matches("responseid", cell) for cell in lower[:SAMPLE])
-    return _spans(upper, lower) or has_response_id or (is_worded and has_no_name)
+    is_double = _spans(upper, lower) or has_response_id or (is_worded and has_no_name)
+    # In a third, Qualtrics writes import ids, and pandas the name of its index.
+    if '{"ImportId"' in "".join(body[0]) or (is_double and not (upper[0] or any(body[0][1:]))):
+        return 3
+    return 2 if is_double else 1
 
 
 def _is_like_data(row: Row, body: list[Row]) -> bool:
@@ -170,6 +173,8 @@ def _names(header: list[Row], body: list[Row]) -> list[tuple[str, ...]]:
     if is_short and len(set(firsts)) == len(firsts) and not is_named:
         upper = ["", *upper[:-1]]
 
+    if len(header) == 3 and not upper[0]:
+        lower[0] = header[2][0]
     for k in range(1, len(upper)):
         if not upper[k] and lower[k] and lower[k - 1]:
             upper[k] = upper[k - 1]

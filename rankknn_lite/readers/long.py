@@ -25,7 +25,8 @@ def plain_triple(table: Table, options: Options) -> Triple | None:
     is_told = options.layout == "long" if options.layout else options.item_column or has_values
     roles = _roles(table, options)
     named = sum(map(bool, roles))
-    if not is_told and (named < 2 or any(column.variety == 1 for column in roles[0])):
+    has_one_row_each = any(column.variety == 1 and column.filled.all() for column in roles[0])
+    if not is_told and (named < 2 or has_one_row_each):
         return None
     found = triples(table, options)
     if not is_told and len(found) != 1 and (named < 3 or not found):
@@ -81,7 +82,7 @@ def triples(table: Table, options: Options) -> list[Triple]:
     if options.layout in ("wide", "orders") or (is_wide and not options.layout):
         return []
     people, items, values = _roles(table, options)
-    others = [c for c in open_columns(table, options) if c not in (*people, *items, *values)]
+    others = [c for c in open_columns(table, options) if c not in (*items, *values)]
     others = [column for column in others if column.names or options.no_header]
     others = [column for column in others if not column.called(vocabulary.TIME)][:_TESTED_COLUMNS]
     unusual = []

@@ -15,7 +15,7 @@ _MEANINGS = {  # of the values that an option may have, as a stop words them
     "duplicates": {"error": "", "last": "the later answer counts", "best": "the best one counts"},
     "unranked": {"last": "unranked items come last", "unobserved": "unranked items were not seen"},
     "spellings": {"merge": "such labels are the same", "keep": "such labels are different"},
-    "totals": {"drop": "without the totals or notes", "keep": "those lines are people"},
+    "totals": {"drop": "without the totals or notes", "keep": "there are no totals or notes"},
     "write_ins": {"hide": "", "show": ""},
     "decimal": {".": "the decimal mark is a point", ",": "the decimal mark is a comma"},
 }

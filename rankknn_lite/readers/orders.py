@@ -44,7 +44,9 @@ def are_top_few(columns: Sequence[Column]) -> bool:
     """Tell whether headings speak of places, and none of them of the bottom."""
     unplaced = [column for column in columns if not place_of(column)[0]]
     has_places = len(unplaced) < len(columns) or count_from_one(columns)
-    return len(columns) > 1 and has_places and not any(c.called(vocabulary.LAST) for c in unplaced)
+    has_bottom = any(column.called(vocabulary.LAST) for column in unplaced)
+    has_bottom |= columns[0].called(vocabulary.WORST_FIRST)
+    return len(columns) > 1 and has_places and not has_bottom
 
 
 def _lists(column: Column, mark: str) -> list[frozenset[str]]:
@@ -84,8 +86,10 @@ def holds_orders(column: Column) -> bool:
 
 
 def _tidy(cell: Any) -> str:
-    """Write all arrows as >, and drop the brackets around a list and a last semicolon."""
+    """Write all arrows as >, and drop a list's brackets, its numbering and a last semicolon."""
     text = _ARROW.sub(">", str(cell))
+    if text.startswith(("1. ", "1) ")):
+        text = re.sub(r"(^|(?<=[,;>|])) *\d+[.)] ", "", text)
     bracketed = _BRACKETED.fullmatch(text)
     return (bracketed[1] or bracketed[2] or "").strip() if bracketed else text.removesuffix(";")
 

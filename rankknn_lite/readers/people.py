@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rankknn_lite.readers import vocabulary
-from rankknn_lite.readers.cells import any_number, as_text, folded, has_address, is_number, matches
+from rankknn_lite.readers.cells import any_number, folded, has_address, is_number, matches
 from rankknn_lite.readers.naming import find, find_one
 from rankknn_lite.readers.options import Doubt, Options, either, listing
 from rankknn_lite.readers.table import SAMPLE, Column, Table, stack
@@ -65,13 +65,15 @@ def people_column(table: Table, options: Options, labels: list[Column]) -> Colum
 
 
 def without_nobodies(
-    table: Table, options: Options, people: Column | None, answers: Sequence[Column]
+    table: Table,
+    options: Options,
+    people: Column | None,
+    answers: Sequence[Column],
+    items: Column | None = None,
 ) -> Table:
     """Skip the odd rows that name no person, and ask about those that may be totals or notes."""
     first = people or next(column for column in table.columns if column.number > 0)
-    last_codes = range(len(first.distinct))[-SAMPLE:]
-    summaries = [k for k in last_codes if matches(vocabulary.SUMMARY, as_text(first.distinct[k]))]
-    doubtful = np.isin(first.codes, summaries)
+    doubtful = _summaries(first) | (_summaries(items) if items else False)
     odd = np.zeros_like(doubtful)
     if len(answers) > 1:
         odd = _odd_rows(people, answers) if people and not people.filled.all() else odd
@@ -79,9 +81,17 @@ def without_nobodies(
         doubtful[_footnotes(table, first)] = first not in answers or first.numeric
     if doubtful.any() and options.totals is None:
         where = table.where(*np.flatnonzero(doubtful))
-        raise Doubt("this may be a total or a note, and not a person", either("totals"), where)
+        raise Doubt("this may be a total or a note", either("totals"), where)
     table = table.without(odd, "no person is named")
     return table.without(doubtful[~odd], "totals or notes") if options.totals == "drop" else table
+
+
+def _summaries(column: Column) -> np.ndarray:
+    """Find the rows in which a column says Total, Median or the like."""
+    codes = range(len(column.distinct))
+    ends = {*codes[:SAMPLE], *codes[-SAMPLE:]}  # a first subtotal comes early, and a total late
+    summaries = [code for code in ends if matches(vocabulary.SUMMARY, str(column.distinct[code]))]
+    return np.isin(column.codes, summaries)
 
 
 def _odd_rows(people: Column, answers: Sequence[Column]) -> np.ndarray:

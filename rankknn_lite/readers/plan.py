@@ -59,7 +59,7 @@ def make_plan(table: Table, options: Options) -> Plan:
         people, free = _people_and_others(table, options)
         answers = _chosen(table, options, free) or plain_answers(table, options, people, free)
         layout = _layout(options, answers)
-    table = without_nobodies(table, options, people, answers)
+    table = without_nobodies(table, options, people, answers, item)
     people, item, *answers = table.again([people, item, *answers])
 
     if layout == "wide":
@@ -144,6 +144,8 @@ def _layout(options: Options, columns: list[Column]) -> str:
 def _direction(options: Options, layout: str, columns: list[Column]) -> str | None:
     if layout == "orders":
         options.refuse("scale", "decimal", reading="orders")
+        if columns[0].called(vocabulary.WORST_FIRST):
+            return options.better
         if options.better == "higher":
             options.refuse("better", reading="orders, in which the first is the best")
         return "lower"

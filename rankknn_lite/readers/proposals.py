@@ -38,12 +38,14 @@ def plain_answers(table: Table, options: Options, people: Column | None, free: G
     if first and not (is_form or named or options.agent_column):
         before = [column for column in others if column.number < first[0].number]
         names = [column for column in before if column.kind == "text" and not column.repeats]
+    has_judges = any(column.called(rf"{vocabulary.PEOPLE}\d+") for column in first[:1])
 
     problems = {
         "each row may hold one value, as in a long table": triples,
         "found no ratings, grades or orders such as a > b = c": not groups and not triples,
         f"{listing(rivals, _A_TABLE)} may or may not be among the answers": rivals,
         f"the rows under {listing(names[:1])} may be the people, or the items": names,
+        "the columns seem to be the people": has_judges,
         f"{listing(counts[:1])} may say how many people each row stands for": counts,
     }
     if not any(problems.values()):
@@ -53,7 +55,7 @@ def plain_answers(table: Table, options: Options, people: Column | None, free: G
         groups = [group for group in groups if len(group) >= _A_TABLE]
     for group in groups or [[column] for column in free if list_mark(column)]:
         choices += _offers(table, group, names if group is first else [], counts)
-    if names:
+    if names or has_judges:
         choices.append(TURNED)
     raise Doubt("; ".join(text for text, holds in problems.items() if holds), choices)
 
@@ -154,7 +156,8 @@ def _among_numbers(numeric: Group, options: Options) -> list[Group]:
         return [*questions, *by_stem(asked, endings), *joined]
     if questions:
         near = scales.on_scale(numeric, asked)
-        return [scales.ranking_among(near) or asked, asked, near]
+        parts = [column for column in asked if not column.called(vocabulary.SUMMARY)]
+        return [scales.ranking_among(near) or parts, asked, near]
 
     usual = [c for c in numeric if not c.called(vocabulary.BACKGROUND, vocabulary.COUNT)]
     usual = [column for column in usual if column.names or options.no_header]
@@ -167,4 +170,5 @@ def _among_numbers(numeric: Group, options: Options) -> list[Group]:
     tops = dict(zip(usual, scales.numbers(usual).max(axis=0).tolist(), strict=True))
     runs = [list(run) for _, run in groupby(usual, key=tops.get)]
     blocks = sorted((run for run in runs if len(run) >= _A_TABLE), key=len, reverse=True)
-    return [alike, *blocks[:_MOST_BLOCKS], numeric] if len(alike) > 1 else []
+    blocks = blocks[:_MOST_BLOCKS] if alike != usual else []
+    return [alike, *blocks, numeric] if len(alike) > 1 else []

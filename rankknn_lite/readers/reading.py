@@ -46,7 +46,7 @@ def describe(found: Entries, plan: Plan, options: Options, speech: Speech) -> Re
     if plan.people is None:
         people = f"{len(found.agents):,}, numbered from 1"
     items = _first(mask(found.items[:_SHOWN].tolist(), found.private), len(found.items))
-    values = "orders, in which the first is the best"
+    values = f"orders, in which the {'first' if plan.better == 'lower' else 'last'} is the best"
     if grades := options.scale or plan.categories[:: 1 if plan.better == "higher" else -1]:
         values = f"from worst to best, {listing(list(map(repr, grades)), _SHOWN)}"
     elif plan.layout != "orders":

@@ -57,7 +57,7 @@ def ranking_among(columns: Sequence[Column]) -> list[Column]:
     return list(compress(columns, picks[fitting.argmax()])) if fitting.any() else []
 
 
-def stray_codes(values: np.ndarray, answers: int) -> list[float]:
+def stray_codes(values: np.ndarray, answers: int) -> list:
     """Return those of the distinct values that are customary codes and lie apart from the rest."""
     codes = np.intersect1d(values, vocabulary.CODES)
     scale = np.setdiff1d(values, codes)

@@ -84,7 +84,7 @@ def _not_values(
             choices.append(TURNED)
         are_items = could_be_items and never_repeat(plan.answers)
         choices = (either("layout", "orders") if are_items else _scales(options, texts)) + choices
-        return Doubt(f"the answers under {listing(columns, 3)} are words, and no numbers", choices)
+        return Doubt(f"the answers under {listing(columns, 3)} are words, not numbers", choices)
 
     if options.scale or all(map(_NUMBERED.search, strange)):
         choices += _scales(options, texts)
@@ -109,7 +109,7 @@ def _quotable(plan: Plan, grid: np.ndarray, cells: list[Any]) -> dict[str, str]:
         word = words[code]
         is_usual = grade(word) or re.fullmatch(vocabulary.NO_OPINION, word)
         is_public = is_usual or (is_shared[code] and not has_address(word))
-        if word not in plan.answers[0].blank:
+        if word not in plan.answers[0].blank or word == "none":  # which may be the lowest grade
             texts.setdefault(word, str(cell) if is_public else ANY_TEXT)
     return texts
 
@@ -126,8 +126,8 @@ def _scales(options: Options, texts: dict[str, str]) -> list[Choice]:
     if len(set(numbers.values())) == len(grades):
         orders = [sorted(grades, key=numbers.__getitem__, reverse=way) for way in (False, True)]
     elif len(set(map(grade, usual))) == len(usual) >= max(len(grades) - 1, 2):
-        middle = len(usual) // 2  # one unusual word may be no answer, or the middle of the scale
-        orders = [usual, [*usual[:middle], *(set(grades) - set(usual)), *usual[middle:]]]
+        unusual = set(grades) - set(usual)  # one word may be no answer, the middle or the worst
+        orders = [usual, *([*usual[:k], *unusual, *usual[k:]] for k in (len(usual) // 2, 0))]
     elif len(grades) <= 3:
         orders = list(permutations(grades))
     choices = []

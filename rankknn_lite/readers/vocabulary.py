@@ -39,6 +39,7 @@ ANY_ID = r"(?i:.*[ _.-]id)|.*[a-z]I[dD]"
 ORDER = "(ranking|order|preference|ballot)s?"  # a column of a > b > c
 RANKED_LIST = "rank(ing|ed).*|ballots?"  # even a;b;c is an order here, and not ticked boxes
 LAST = r"(?i:.*\b(last|least|worst|bottom|veto)\b.*)"
+WORST_FIRST = r"(?i:(least|worst)\b.*|.*\b(least \w+|least|worst) (first|to)\b.*)"
 
 # Places are searched for among a text's words.
 _ORDINAL_WORDS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
@@ -55,7 +56,10 @@ PLACE = (
 
 # These are only ever reasons to ask. Nothing is left out for its heading.
 COUNT = "n|counts?|(n|no|num|number)?(of)?(votes|voters|ballots)|.*freq(uency)?"
-SUMMARY = "(grand|class|overall)?(totals?|sum|average|avg|mean|median)(score|rank)?|sd|place|rank"
+SUMMARY = (
+    "(grand|class|overall)?(totals?|sum|average|avg|mean|median|max|maximum)(score|rank|points)?"
+    "|all|overall|sd|place|rank"
+)
 BACKGROUND = f"(your)?(age|gender|sex)|year|weight|.*wgh?t|group|{SUMMARY}"
 PAIRS = "winner|loser|(top|bottom)item"
 
@@ -72,11 +76,13 @@ _LONG_CODES = [66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 9999
 CODES = [8, 9, -1, -2, -7, -8, -9, *_LONG_CODES, *(-code for code in _LONG_CODES)]
 
 # Usual grades, from worst to best. A stop proposes a scale from them, and reads nothing by them.
-_LIKED = "agree|like|likely|satisfied|important|happy|interested|useful|approve|favou?rabl[ey]"
+_LIKED = (
+    "agree|like( it)?|likely|satisfied|important|happy|interested|useful|approve|favou?rabl[ey]"
+)
 _GOOD = f"(?:{_LIKED}|good|high|support|favou?r|for|yes|y|yea|aye|true|often|better)"
 _BAD = f"(?:(?:dis|un|not )(?:{_LIKED})|bad|poor|low|oppose|against|no|n|nay|false|rarely|worse)"
 GRADES = [
-    f"(extremely|completely|totally) {_BAD}|terrible|awful|hate|never|not at all( {_GOOD})?",
+    f"(extremely|completely|totally) {_BAD}|terrible|awful|hate( it)?|never|not at all( {_GOOD})?",
     f"(very|strongly) {_BAD}|{_BAD} (strongly|a lot)",
     _BAD,
     f"(somewhat|slightly|tend to) {_BAD}|{_BAD} (somewhat|slightly|a little)|not very {_GOOD}",
@@ -87,7 +93,7 @@ GRADES = [
     f"(moderately|fairly)( {_GOOD})?",
     f"{_GOOD}|quite( {_GOOD})?",
     f"(very|strongly)( {_GOOD})?|{_GOOD} (strongly|a lot)|a lot|very much",
-    f"(extremely|completely|totally)( {_GOOD})?|excellent|great|love|always",
+    f"(extremely|completely|totally)( {_GOOD})?|excellent|great|love( it)?|always",
 ]
 
 
