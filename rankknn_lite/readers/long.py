@@ -16,6 +16,7 @@ _TESTED_COLUMNS = 15
 _TESTED_ROWS = 20_000
 _MOST_TRIPLES = 10
 _MOST_GRADES = 11
+_LARGEST_VALUE = 1e8
 
 
 def plain_triple(table: Table, options: Options) -> Triple | None:
@@ -102,6 +103,7 @@ def triples(table: Table, options: Options) -> list[Triple]:
 
 def _could_be_values(column: Column) -> bool:
     is_id = column.called(vocabulary.ANY_ID, vocabulary.ROW_NUMBER, vocabulary.PERSON)
+    is_id |= (column.numbers > _LARGEST_VALUE).any()  # or a time in seconds
     return not is_id and (column.numeric or len(column.answers) <= _MOST_GRADES)
 
 
@@ -123,7 +125,7 @@ def _are_keys(person: Column, item: Column, are_labels: bool = False) -> bool:
     by_chance = _matches(person) * _matches(item) / max(math.comb(rows, 2), 1)
     # Among many columns of ratings, two may well avoid a few matches.
     enough = 0.5 if are_labels or (_is_label(person) and _is_label(item)) else 10
-    return by_chance >= enough and _matches(person, item) <= by_chance / 5
+    return by_chance >= enough and _matches(person, item) <= by_chance / 20
 
 
 def _varying(values: list[Column], keys: tuple[Column, Column]) -> list[Column]:

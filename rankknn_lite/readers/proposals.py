@@ -51,8 +51,8 @@ def plain_answers(table: Table, options: Options, people: Column | None, free: G
     if not any(problems.values()):
         return first
     choices = [long.offer(table, triple) for triple in triples]
-    if triples:  # two columns of a long table are no table of their own
-        groups = [group for group in groups if len(group) >= _A_TABLE]
+    if triples:  # its people are no item, and two of its columns are no table of their own
+        groups = [g for g in groups if len(g) >= _A_TABLE and triples[0][0] not in g]
     for group in groups or [[column] for column in free if list_mark(column)]:
         choices += _offers(table, group, names if group is first else [], counts)
     if names or has_judges:

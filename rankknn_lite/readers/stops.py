@@ -119,7 +119,8 @@ def stop(
 
 def _columns(table: Table) -> Iterator[str]:
     """List each column's number, content and heading. No cell of text is quoted."""
-    columns = [c for c in table.columns if c.names or (c.kind != "empty" and c.number > 0)]
+    first_rows = [replace(c, cells=c.cells[c.rows], rows=slice(_LARGE)) for c in table.columns]
+    columns = [c for c in first_rows if c.names or (c.kind != "empty" and c.number > 0)]
 
     def likeness(column: Column) -> Any:
         if len(columns) <= _LISTED_COLUMNS or column.called(vocabulary.PERSON):
@@ -128,7 +129,7 @@ def _columns(table: Table) -> Iterator[str]:
 
     for _, alike in islice(groupby(columns, key=likeness), 3 * _LISTED_COLUMNS):
         group = list(alike)
-        cells = {cell for column in group for cell in column.distinct[:_LARGE]} - {""}
+        cells = {cell for column in group for cell in column.distinct} - {""}
         numbers = [any_number(cell) for cell in cells if is_number(cell)] or [_LARGE]
         content = f"text, {len(cells):,} different" if group[0].kind == "text" else group[0].kind
         if group[0].numeric and max(map(abs, numbers)) < _LARGE:
