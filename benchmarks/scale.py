@@ -1,6 +1,8 @@
 """Measure CPU time on one thread, and peak memory, with each workload in a process of its own.
 
 Usage: python benchmarks/scale.py [items] [agents] [growth] [calls] [latent] [files] [sampling]
+
+With NETFLIX=1 in the environment, `files` also reads 100 million ratings, which needs 10 GB.
 """
 
 import math
@@ -62,7 +64,7 @@ def simulating() -> Callable:
 
 def reading(path: Path) -> Callable:
     """Prepare to read a file."""
-    return partial(rk.read, path)
+    return partial(rk.read, path, better="higher" if path.stem == "wide" else None)
 
 
 def write_ratings(folder: Path, size: int) -> list[Path]:
@@ -80,6 +82,23 @@ def write_ratings(folder: Path, size: int) -> list[Path]:
             dat.write(text.replace(",", "::"))
             netflix.write(f"{movie}:\n" + "".join(f"{u},{s},2005-09-06\n" for u, s in pairs))
     return paths
+
+
+def write_tables(folder: Path) -> list[Path]:
+    """Write 200,000 orders of 10 items in three layouts, and 60 rows of 6,000 ratings."""
+    rng = np.random.default_rng(0)
+    users = pd.Index([f"u{k}" for k in range(200_000)], name="user")
+    orders = rng.permuted(np.tile([f"item {k}" for k in range(10)], (len(users), 1)), axis=1)
+    places = pd.DataFrame(orders, users, pd.RangeIndex(1, 11, name="rank"))
+    tables = {
+        "places": places.add_prefix("choice "),
+        "long": places.stack().rename("item"),
+        "arrows": pd.Series(map(" > ".join, orders), users, name="order"),
+        "wide": pd.DataFrame(rng.integers(1, 6, (60, 6000)), users[:60]).add_prefix("item"),
+    }
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv")
+    return [folder / f"{name}.csv" for name in tables]
 
 
 def timed(prepare: Callable[[], Callable]) -> tuple[float, float]:
@@ -149,10 +168,16 @@ def latent() -> None:
 
 
 def files() -> None:
-    """Read ten million ratings in each format."""
+    """Read ten million ratings in each format, and large tables in each layout."""
     with tempfile.TemporaryDirectory() as folder:
         for path in write_ratings(Path(folder), 10**7):
             measure(f"read ten million ratings from {path.name}", reading, path)
+        with ProcessPoolExecutor(1) as pool:  # so that this process stays small
+            tables = pool.submit(write_tables, Path(folder)).result()
+        for path in tables:
+            measure(f"read {path.name}", reading, path)
+        if os.environ.get("NETFLIX"):
+            measure("read 100 million ratings", reading, write_ratings(Path(folder), 10**8)[-1])
 
 
 if __name__ == "__main__":

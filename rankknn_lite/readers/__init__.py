@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from rankknn_lite._support.checks import one_of
 from rankknn_lite.rankings import Rankings
@@ -195,6 +196,7 @@ def _rankings(content: Table | str, options: Options) -> tuple[Plan, Entries]:
         if options.transpose:
             content, options = turn(content, options)
         plan = make_plan(content, options)
+        pa.default_memory_pool().release_unused()  # what it took to find the distinct cells
         found = read_entries(plan, options)
     return plan, checked(found, plan, options)
 

@@ -120,6 +120,6 @@ def _decode(data: bytes, encoding: str | None) -> str:
 
 
 def _netflix_rows(section: re.Match) -> str:
-    """Blank a ``movie:`` line, and put the movie before each of the ratings under it."""
+    """Put the movie of a ``movie:`` line before each of the ratings under it."""
     movie, ratings = section.groups()
-    return ratings.replace("\n", f"\n{movie},") + "\n"
+    return movie + ratings.replace("\n", f"\n{movie},") + "\n"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
@@ -91,7 +92,8 @@ def _widest_row(data: bytes, mark: bytes) -> int:
     """Count the cells of the widest row, which pandas must be told."""
     skeleton = data.translate(None, delete=bytes(set(range(256)) - set(mark + b'"\n')))
     unquoted = re.sub(rb'"[^"]*"', b"", skeleton.replace(b'""', b""))
-    return max(map(len, io.BytesIO(unquoted)))
+    breaks = np.flatnonzero(np.frombuffer(unquoted, np.uint8) == ord("\n"))
+    return int(np.diff(breaks, prepend=-1).max())
 
 
 def _refuse_broken_quotes(data: bytes, mark: bytes) -> None:
