@@ -313,6 +313,7 @@ STOPPED = {
         "user,item,rating / u,a,5 / u,b,3 / u,Total,8 / v,a,1 / v,b,4 / v,Total,5", "",
         "line 4, line 7: .*a total"),
     "judges in the header": ("name,Judge 1,Judge 2 / a,5,3 / b,2,4", HIGHER, "--transpose"),
+    "rankings down the columns": (",J,K / a,1,3 / b,2,1 / c,3,2", LOWER, "--transpose"),
     "absentees": ("name,1st,2nd / u,a,b / v,b,a / w,absent, / x,absent,", "", "--missing absent"),
     "names in merged cells": (
         "user,item,rating / u,a,5 / ,b,3 / v,a,2 / ,b,4", "", "line 3, line 5: no person"),

@@ -30,11 +30,10 @@ def label_columns(columns: list[Column], options: Options) -> list[Column]:
             is_label = is_first and not options.no_header and not column.repeats
         elif not column.numeric or column.called(vocabulary.PERSON_ID):
             is_label = column.called(vocabulary.PERSON)
-        elif column.called(vocabulary.ID, vocabulary.NAME):
-            is_label = is_leading
+        elif is_first and not column.called(vocabulary.COUNT):
+            is_label = column.called(vocabulary.PERSON, vocabulary.ROW_NUMBER)
         else:  # further right, Judge and No. could be items
-            is_label = is_first and column.called(vocabulary.PEOPLE, vocabulary.ROW_NUMBER)
-            is_label &= not column.called(vocabulary.COUNT)
+            is_label = is_leading and column.called(vocabulary.ID, vocabulary.NAME)
         if is_label or column.number < 1:  # a data frame's index
             labels.append(column)
         elif column.numeric:

@@ -38,7 +38,7 @@ def plain_answers(table: Table, options: Options, people: Column | None, free: G
     if first and not (is_form or named or options.agent_column):
         before = [column for column in others if column.number < first[0].number]
         names = [column for column in before if column.kind == "text" and not column.repeats]
-    has_judges = any(column.called(rf"{vocabulary.PEOPLE}\d+") for column in first[:1])
+    has_judges = bool(first) and _seem_people(first)
 
     problems = {
         "each row may hold one value, as in a long table": triples,
@@ -53,11 +53,23 @@ def plain_answers(table: Table, options: Options, people: Column | None, free: G
     choices = [long.offer(table, triple) for triple in triples]
     if triples:  # its people are no item, and two of its columns are no table of their own
         groups = [g for g in groups if len(g) >= _A_TABLE and triples[0][0] not in g]
-    for group in groups or [[column] for column in free if list_mark(column)]:
+    elif not groups:  # what is left may be ticked boxes, or numbers on different scales
+        numeric = [column for column in free if column.numeric]
+        groups = [[column] for column in free if list_mark(column)]
+        groups += [numeric] if len(numeric) > 1 else []
+    for group in groups:
         choices += _offers(table, group, names if group is first else [], counts)
     if names or has_judges:
         choices.append(TURNED)
     raise Doubt("; ".join(text for text, holds in problems.items() if holds), choices)
+
+
+def _seem_people(group: Group) -> bool:
+    """Tell whether columns are headed Judge 1 and so on, or hold rankings as the rows do not."""
+    places = np.arange(1, len(group[0].numbers) + 1)
+    are_rankings = len(places) > 2 and all((np.sort(c.numbers) == places).all() for c in group)
+    is_turned = are_rankings and not scales.ranking_among(group)
+    return is_turned or group[0].called(rf"{vocabulary.PEOPLE}\d+")
 
 
 def _offers(table: Table, group: Group, names: Group, counts: Group) -> Iterator[Choice]:
@@ -155,7 +167,7 @@ def _among_numbers(numeric: Group, options: Options) -> list[Group]:
         joined = [scales.on_scale(columns, questions[0]) for columns in (asked, numeric)]
         return [*questions, *by_stem(asked, endings), *joined]
     if questions:
-        near = scales.on_scale(numeric, asked)
+        near = asked if asked == numeric else scales.on_scale(numeric, asked)
         parts = [column for column in asked if not column.called(vocabulary.SUMMARY)]
         return [scales.ranking_among(near) or parts, asked, near]
 

@@ -22,7 +22,8 @@ def numbers(columns: Sequence[Column]) -> np.ma.MaskedArray:
 
 def on_scale(columns: Sequence[Column], others: Sequence[Column]) -> list[Column]:
     """Keep the columns whose numbers could be on the scale that is typical of the others."""
-    values, usual = numbers(columns), numbers(others)
+    values = numbers(columns)
+    usual = values if others is columns else numbers(others)
     if not usual.count():
         return list(columns)
     low = np.quantile(usual.min(axis=0).compressed(), 0.25, method="higher")

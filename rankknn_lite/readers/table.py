@@ -97,7 +97,7 @@ class Column:
         texts = [folded(distinct[code]) for code in codes[:: len(codes) // SAMPLE + 1].tolist()]
         return ["" if text in self.blank else text for text in texts]
 
-    @cached_property
+    @property
     def numbers(self) -> np.ndarray:
         """The numbers in those rows, with NaN for any other cell."""
         return np.array(list(map(any_number, self.sample)))
