@@ -79,8 +79,20 @@ def test_totals_and_notes_are_asked_about(foot, write):
 
 
 def test_an_average_or_silent_person_is_a_person(write):
-    path = write(lines("Name,a,b,c", PEOPLE, RATINGS) + "Fay,,,\nGus,3,3,3")
-    assert rk.read(path, better="higher").agents.tolist() == [*PEOPLE, "Fay", "Gus"]
+    path = write(lines("Name,a,b,c", PEOPLE, RATINGS) + "Fay,,,\nMax,3,3,3")
+    assert rk.read(path, better="higher").agents.tolist() == [*PEOPLE, "Fay", "Max"]
+
+
+def test_a_column_of_empty_lists_is_left_out(write):
+    path = write(lines("Name,a,b,c,tags", PEOPLE, RATINGS, ["[]"] * 5))
+    assert orders(path) == dict(zip(PEOPLE, RATED, strict=True))
+
+
+def test_a_turned_table_speaks_of_its_rows_as_rows(write):
+    message = refusal(
+        write(lines("Wine,Al,Bo,Cy", WINES, SCORES).replace("18", "x")), "--transpose"
+    )
+    assert "column 3: the text under row 2 is not a number" in message
 
 
 @pytest.mark.parametrize("row", [0, 2, 4])

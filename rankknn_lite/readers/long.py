@@ -103,8 +103,8 @@ def triples(table: Table, options: Options) -> list[Triple]:
 
 def _could_be_values(column: Column) -> bool:
     is_id = column.called(vocabulary.ANY_ID, vocabulary.ROW_NUMBER, vocabulary.PERSON)
-    is_id |= (column.numbers > _LARGEST_VALUE).any()  # or a time in seconds
-    return not is_id and (column.numeric or len(column.answers) <= _MOST_GRADES)
+    is_huge = (column.numbers > _LARGEST_VALUE).any()  # such as a time in seconds
+    return not (is_id or is_huge) and (column.numeric or len(column.answers) <= _MOST_GRADES)
 
 
 def _is_label(column: Column) -> bool:

@@ -61,11 +61,12 @@ def list_mark(column: Column) -> str:
     for mark in _MARKS if column.kind == "text" else []:
         lists = _lists(column, mark)
         uses = Counter(thing for things in lists for thing in things)
+        if uses.total() <= 1.5 * len(lists):
+            continue
         is_order = column.called(vocabulary.ORDER if mark == ">" else vocabulary.RANKED_LIST)
         repeated = sum(times for times in uses.values() if times > 1) / uses.total()
         are_codes = "".join(uses).isdecimal() or (_is_permuted(lists) and not uses.keys() & {*"</"})
-        is_words = mark == " " and not are_codes
-        if uses.total() > 1.5 * len(lists) and (is_order or repeated > 0.7) and not is_words:
+        if (is_order or repeated > 0.7) and (mark != " " or are_codes):  # and no sentences
             shares[mark] = (mark == " ", len(uses) / uses.total())
     return min(shares, key=shares.__getitem__, default="")
 

@@ -28,11 +28,12 @@ class Column:
     blank: frozenset[str]  # the folded texts that mean no answer
     is_quotable: bool  # not if the heading may be something that a person typed
     label: Any = None  # the heading, if a data frame gave it another type than text
+    unit: str = "column"  # it was a row, if the table has been turned
 
     def __str__(self) -> str:
         """Name the column in a message, without the middle of a long heading."""
         heading = re.sub(r"^(.{30}).{4,}(.{30})$", r"\1...\2", " ".join(self.heading.split()))
-        return repr(heading) if self.is_quotable else f"column {self.number}"
+        return repr(heading) if self.is_quotable else f"{self.unit} {self.number}"
 
     @property
     def heading(self) -> str:

@@ -42,9 +42,9 @@ def turn(table: Table, options: Options) -> tuple[Table, Options]:
     turned = []
     for k, (heading, row) in enumerate(zip(["name", *headings], rows, strict=True)):
         label = heading if table.keeps_types and not isinstance(heading, str) else None
-        content = pd.Series(row, dtype=object).array, slice(None)
+        content = pd.Series(row, dtype=object).array, slice(None), labels.blank
         if heading != "":
-            turned.append(Column(k, (as_text(heading),), *content, labels.blank, False, label))
+            turned.append(Column(k, (as_text(heading),), *content, False, label, "row"))
 
     lines = pd.Index([column.number for column in people])
     result = Table(turned, lines, "column", table.keeps_types, notes=(*table.notes, *notes))

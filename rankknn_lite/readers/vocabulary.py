@@ -57,8 +57,8 @@ PLACE = (
 # These are only ever reasons to ask. Nothing is left out for its heading.
 COUNT = "n|counts?|(n|no|num|number)?(of)?(votes|voters|ballots)|.*freq(uency)?"
 SUMMARY = (
-    "(grand|class|overall)?(totals?|sum|average|avg|mean|median|max|maximum)(score|rank|points)?"
-    "|all|overall|sd|place|rank"
+    "(grand|class|overall)?(totals?|sum|average|avg|mean|median|maximum)(score|rank|points)?"
+    "|max(score|points|marks)|all|overall|sd|place|rank"
 )
 BACKGROUND = f"(your)?(age|gender|sex)|year|weight|.*wgh?t|group|{SUMMARY}"
 PAIRS = "winner|loser|(top|bottom)item"
