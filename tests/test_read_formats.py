@@ -136,6 +136,12 @@ def test_a_movielens_folder_or_zip(name, text, write, tmp_path):
         assert rk.read(source).ratings.tolist() == [5, 3, 4, 1]
 
 
+def test_of_two_movielens_files_one_is_read(write, tmp_path):
+    write(movielens("::"), "ratings.dat")
+    write(movielens("\t"), "u.data")
+    assert rk.read(tmp_path).size == 4
+
+
 def test_a_netflix_file_beside_its_zip_is_read_once(write, tmp_path):
     write(NETFLIX, "combined_data_1.txt")
     pack(tmp_path / "combined_data_1.txt.zip", **{"combined_data_1.txt": NETFLIX})

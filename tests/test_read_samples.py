@@ -192,6 +192,11 @@ KINDS = {
     "a pivot table of pandas": (
         ",rating,rating,rating,rating / item,a,b,c,All / user,,,, / u,5,4,1,3 / v,1,5,3,3"
         " / All,3,4.5,2,3", HIGHER, ABC[:2]),
+    "a last column without a heading": (
+        "a,b,c / 5,3,1,fine / 2,4,3,ok / 4,1,5,meh", HIGHER, ABC[:3]),
+    "years as a question's items": (
+        "Respondent ID,Collector ID,Rank them,, / ,,1990,1991,1992 / 11,5,1,2,3 / 12,5,3,1,2",
+        LOWER, ["1990 > 1991 > 1992", "1991 > 1992 > 1990"]),
     "numbered lists": (
         'name,ranking / u,"1. a, 2. b, 3. c" / v,"1) b, 2) c, 3) a"', "", ABC[:2]),
     "a jury": ("Student,Judge,Score / a,X,5 / b,X,3 / a,Y,1 / b,Y,4", "", ["a > b", "b > a"]),
@@ -317,6 +322,10 @@ STOPPED = {
     "absentees": ("name,1st,2nd / u,a,b / v,b,a / w,absent, / x,absent,", "", "--missing absent"),
     "names in merged cells": (
         "user,item,rating / u,a,5 / ,b,3 / v,a,2 / ,b,4", "", "line 3, line 5: no person"),
+    "items 8 and 9 under places": (
+        "id,Choice 1,Choice 2,Choice 3 / 1,1,8,2 / 2,9,3,1", LOWER, "--layout orders"),
+    "a column amid the answers": (
+        "name,a,b,age,c,d / u,1,2,40,3,4 / v,2,1,51,5,3", HIGHER, "'a' to 'd', without 'age'"),
     "a median": ("name,a,b,c / u,1,2,3 / v,3,1,2 / Median,2,1,2", HIGHER, "line 4: .*a total"),
     "a total among the judges": (
         "Film,Al,Bo,Place / a,5,4,1 / b,3,3,2", f"{HIGHER} --transpose", "--totals drop"),

@@ -250,6 +250,18 @@ def test_a_long_table_leaves_its_other_columns_unexamined(write, monkeypatch):
 
 def test_known_positions(write):
     assert rk.read_positions(write("place;agent\n-1,5;007\n;7\n")).to_dict() == {"007": -1.5}
+    assert rk.read_positions(write(",x\nu,1.5\nv,-2\n")).to_dict() == {"u": 1.5, "v": -2}
+
+
+def test_nested_lists_in_a_frame_stop_with_their_cause():
+    frame = pd.DataFrame({"user": ["u", "v"], "ranking": [["a", ["b", "c"]], ["b", "a", "c"]]})
+    with pytest.raises(rk.InputError, match="row 0: cannot read the order"):
+        rk.read(frame)
+
+
+def test_a_stop_says_if_it_describes_only_the_first_rows():
+    with pytest.raises(rk.InputError, match=r"(?s)in the first 100,000 rows:.*0 to 99999"):
+        rk.read(pd.DataFrame({"a": range(100_001), "b": range(100_001)}))
 
 
 def test_a_damaged_or_strict_workbook_gives_one_message(tmp_path):

@@ -24,7 +24,8 @@ _LARGE = 250_000_000
 _CHUNK = 1 << 20  # bytes; asking for all that may come would reserve that much memory
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-_RATINGS_FILES = [r"ratings\.(csv|dat)|u\.data", r"combined_data_\d+\.txt", r"mv_\d+\.txt"]
+_MOVIELENS_FILES = [r"ratings\.csv", r"ratings\.dat", r"u\.data"]
+_NETFLIX_FILES = [r"combined_data_\d+\.txt", r"mv_\d+\.txt"]
 
 
 def open_path(path: Path, options: Options) -> sheets.Sheet | str:
@@ -92,11 +93,11 @@ def _streams(path: Path) -> Iterator[tuple[Path, IO[bytes]]]:
 
 def _ratings_among(paths: list[Path]) -> list[Path]:
     """Pick the ratings of MovieLens or Netflix, and only one of a file and its packed copies."""
-    for pattern in _RATINGS_FILES:
+    for pattern in _MOVIELENS_FILES + _NETFLIX_FILES:
         found = {}
         for path in sorted(paths):
             if name := re.fullmatch(rf"({pattern})(\.gz|\.bz2|\.xz|\.zip)?", path.name):
-                found[path.parent, name[1].partition(".")[0]] = path
+                found[path.parent, name[1]] = path
         if len({folder for folder, _ in found}) == 1:
             return list(found.values())
     raise Doubt(f"holds {len(paths)} files; name the one to read, unpacked if need be")

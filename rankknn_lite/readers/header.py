@@ -96,7 +96,7 @@ def _first_row(sheet: Sheet, head: dict[int, Row], options: Options) -> int:
 def _width(row: Row) -> int:
     """Count the filled cells. A header may leave its corner blank, so that counts as one."""
     filled = sum(map(bool, row))
-    return filled + (filled > 1 and not row[0])
+    return filled + ((filled > 1 or len(row) == 2) and not row[0])
 
 
 def _has_usual(cells: Row) -> bool:
@@ -116,10 +116,11 @@ def _over_numbers(row: Row, body: list[Row]) -> Row:
 def _spans(upper: Row, lower: Row) -> bool:
     """Tell whether a row holds questions, each over the first of its items in the next row."""
     upper = list(map(_heading, upper))
-    if (upper[0] and lower[0]) or sum(map(bool, upper)) < 2 or any(map(is_number, lower[:1])):
+    is_data_under_corner = not upper[0] and any(map(is_number, lower))
+    if (upper[0] and lower[0]) or sum(map(bool, upper)) < 2 or is_data_under_corner:
         return False
     starts = [k for k in range(len(upper) - 1) if upper[k] and lower[k] and lower[k + 1]]
-    return any(upper[k + 1] in ("", upper[k]) and not is_number(lower[k]) for k in starts)
+    return any(upper[k + 1] in ("", upper[k]) for k in starts)
 
 
 def _height(rows: list[Row]) -> int:
@@ -170,7 +171,9 @@ def _names(header: list[Row], body: list[Row]) -> list[tuple[str, ...]]:
     is_short = len(header) == 1 and all(upper[:width]) and all(any(row[width:]) for row in body)
     firsts = [row[0] for row in body]
     is_named = matches(vocabulary.PERSON, upper[0]) and firsts[:3] != ["1", "2", "3"]
-    if is_short and len(set(firsts)) == len(firsts) and not is_named:
+    numbers = [int(first) for first in firsts if first.isdecimal()]
+    are_row_names = len(set(firsts)) == len(firsts) and numbers == sorted(numbers)
+    if is_short and are_row_names and not is_named:
         upper = ["", *upper[:-1]]
 
     if len(header) == 3 and not upper[0]:

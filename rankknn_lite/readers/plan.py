@@ -8,7 +8,7 @@ from itertools import compress
 
 import pandas as pd
 
-from rankknn_lite.readers import long, scales, vocabulary
+from rankknn_lite.readers import long, vocabulary
 from rankknn_lite.readers.cells import folded, grade, place_in_words
 from rankknn_lite.readers.naming import find, find_one, item_names
 from rankknn_lite.readers.options import TURNED, Doubt, Options, either, listing
@@ -134,7 +134,7 @@ def _layout(options: Options, columns: list[Column]) -> str:
         return "orders"
     if not (has_places or is_grid) or not never_repeat(columns):
         return "wide"
-    could_be_ranks = scales.numbers(columns).max() <= len(columns)
+    could_be_ranks = not any((column.numbers > len(columns)).any() for column in columns)
     if options.better and could_be_ranks and not (is_ordinal or is_grid):
         return "wide"
     problem = f"the numbers under {listing(columns, shown=2)} may be items or values"

@@ -74,9 +74,7 @@ def _seem_people(group: Group) -> bool:
 
 def _offers(table: Table, group: Group, names: Group, counts: Group) -> Iterator[Choice]:
     """Offer a group of columns, also with a column that may name or count the people."""
-    meaning = f"the {len(group):,} columns from {group[0]} to {group[-1]}"
-    if len(group) <= _A_TABLE:
-        meaning = f"the answers under {listing(group)}"
+    meaning = _in_words(table, group)
     items = (spell(table, group),)
     if names:
         named = f"{meaning}; {names[0]} names the people"
@@ -85,6 +83,15 @@ def _offers(table: Table, group: Group, names: Group, counts: Group) -> Iterator
         counted = f"{meaning}; {counts[0]} counts the people"
         yield Choice(counted, items=items, count_column=spell(table, counts[:1]))
     yield Choice(meaning, items=items)
+
+
+def _in_words(table: Table, group: Group) -> str:
+    if len(group) <= _A_TABLE:
+        return f"the answers under {listing(group)}"
+    between = set(range(group[0].number, group[-1].number)) - {column.number for column in group}
+    skipped = [column for column in table.columns if column.number in between]
+    without = f", without {listing(skipped, _A_TABLE)}" if skipped else ""
+    return f"the {len(group):,} columns from {group[0]} to {group[-1]}{without}"
 
 
 def _refuse_what_holds_no_rankings(columns: Group) -> None:

@@ -102,7 +102,8 @@ def stop(
     problem = f"{name}: " + speech.say("\nAlso, ".join(dict.fromkeys(problems)))
     table = next(iter(tables), None)
     if table:
-        problem += "\n\nIts columns:\n" + "\n".join(_columns(table))
+        scope = f", in the first {_LARGE:,} rows" if len(table.columns[0].codes) > _LARGE else ""
+        problem += f"\n\nIts columns{scope}:\n" + "\n".join(_columns(table))
 
     offers = []
     parts = [problem, "Run the one that says what the file means:"] if paths else [problem]

@@ -142,12 +142,16 @@ def factorize(cells: Any) -> tuple[np.ndarray, list[Any]]:
     try:
         codes, uniques = cells.factorize()
     except TypeError:  # a data frame's cells may be lists
-        texts = pd.Series(cells).map(lambda cell: str(np.array(cell).tolist()), na_action="ignore")
-        codes, uniques = texts.array.factorize()
+        codes, uniques = pd.Series(cells).map(_as_list_text, na_action="ignore").array.factorize()
     codes[codes < 0] = len(uniques)
     cells = uniques.to_numpy(dtype=object).tolist()
     distinct = [as_text(cell) if isinstance(cell, str) else cell for cell in cells]
     return codes.astype(np.min_scalar_type(len(distinct))), [*distinct, ""]
+
+
+def _as_list_text(cell: Any) -> str:
+    """Write an array as a list, which prints with commas."""
+    return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
 def stack(columns: Sequence[Column]) -> tuple[np.ndarray, list[Any]]:
