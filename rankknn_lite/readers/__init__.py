@@ -162,16 +162,16 @@ def _once(step: Callable, source: Any, options: Options, speech: Speech) -> tupl
         source = source.to_pandas()
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise TypeError(f"source must be a path or a DataFrame, got {type(source).__name__}")
-    name = "DataFrame" if isinstance(source, pd.DataFrame) else os.path.expanduser(source)
+    is_frame = isinstance(source, pd.DataFrame)
+    name = "DataFrame" if is_frame else os.path.expanduser(source)
     sheets: dict[Any, Any] = {}  # the input is split into cells once, however many are tried
     tables: dict[Any, Table] = {}
 
     def attempt(options: Options) -> tuple[Plan, Entries]:
         key: tuple = (options.sheet, options.encoding)
-        if isinstance(source, pd.DataFrame):
+        if is_frame:
             options.refuse("encoding", "sheet", reading="a DataFrame")
         if key not in sheets:
-            is_frame = isinstance(source, pd.DataFrame)
             sheets[key] = from_frame(source) if is_frame else open_path(Path(name), options)
         if isinstance(content := sheets[key], str):
             return step(content, options)

@@ -82,7 +82,7 @@ def without_duplicates(found: Entries, plan: Plan, options: Options) -> Entries:
         earlier = found.rows < latest
         if earlier.any() and rule != "last":
             raise _two_rows(plan, found.rows[earlier][0], latest[earlier][0])
-        found = found.only(~earlier)
+        found = found.only(~earlier) if earlier.any() else found
     pairs = found.who * np.int64(len(found.items)) + found.what
     pairs.sort()
     if (pairs[1:] != pairs[:-1]).all():

@@ -12,8 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from bs4.dammit import UnicodeDammit
-
 from rankknn_lite.readers import sheets, workbooks
 from rankknn_lite.readers.options import Doubt, Options, limit
 
@@ -105,6 +103,8 @@ def _ratings_among(paths: list[Path]) -> list[Path]:
 
 def _decode(data: bytes, encoding: str | None) -> str:
     """Return the text of a file, with a newline at the end of every line."""
+    from bs4.dammit import UnicodeDammit
+
     wanted = [encoding] if encoding else ["utf-8", "windows-1252"]
     # Latin-1 fits any bytes, so the library stops there and never goes on to guess.
     found = UnicodeDammit(

@@ -1,7 +1,7 @@
 """Which column names the people, which rows are nobody, and what each person is called."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -106,11 +106,16 @@ def _ends_in_totals(answers: Sequence[Column]) -> bool:
     """Tell whether the last row holds the sums, or the rounded means, of three or more others."""
     if len(answers[0].codes) < 4 or not answers[0].numeric:
         return False
-    grid, cells = stack(answers[:SAMPLE])
-    values = np.ma.masked_invalid(np.array(list(map(any_number, cells)))[grid])
-    others, last = values[:-1], values[-1].filled(-1)
-    are_sums = np.ma.allclose(last, others.sum(axis=0))
-    return are_sums or ((last % 1).any() and np.ma.allclose(last, others.mean(axis=0), atol=0.05))
+    columns = answers[:SAMPLE]
+
+    def ends_in(column: Column, summary: Callable, slack: float) -> bool:
+        values = np.array(list(map(any_number, column.distinct)))[column.codes]
+        others = values[:-1][~np.isnan(values[:-1])]
+        return not len(others) or np.isclose(values[-1], summary(others), atol=slack)
+
+    has_fraction = any(any_number(c.distinct[c.codes[-1]]) % 1 > 0 for c in columns)
+    are_means = has_fraction and all(ends_in(column, np.mean, 0.05) for column in columns)
+    return are_means or all(ends_in(column, np.sum, 1e-8) for column in columns)
 
 
 def _footnotes(table: Table, first: Column) -> list[int]:

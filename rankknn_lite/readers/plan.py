@@ -9,7 +9,7 @@ from itertools import compress
 import pandas as pd
 
 from rankknn_lite.readers import long, vocabulary
-from rankknn_lite.readers.cells import folded, grade, place_in_words
+from rankknn_lite.readers.cells import grade, place_in_words
 from rankknn_lite.readers.naming import find, find_one, item_names
 from rankknn_lite.readers.options import TURNED, Doubt, Options, either, listing
 from rankknn_lite.readers.orders import are_top_few, count_from_one, holds_orders, place_of
@@ -21,7 +21,7 @@ from rankknn_lite.readers.people import (
     without_nobodies,
 )
 from rankknn_lite.readers.proposals import plain_answers
-from rankknn_lite.readers.table import SAMPLE, Column, Table, never_repeat, word_uses
+from rankknn_lite.readers.table import SAMPLE, Column, Table, never_repeat, using_scale, word_uses
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def _chosen(table: Table, options: Options, free: list[Column]) -> list[Column]:
     kinds = Counter(column.kind for column in free if column in named)
     alike = {column for column in free if kinds[column.kind] == max(kinds.values(), default=0)}
     if options.scale:
-        alike = {column for column in free if column.answers & set(map(folded, options.scale))}
+        alike = set(using_scale(free, options.scale))
     aside = {*find(table, options, "ignore"), find_one(table, options, "agent_column")}
     chosen = [c for c, is_exact in named.items() if c not in aside and (is_exact or c in alike)]
     if len(chosen) < min(len(named), 2):

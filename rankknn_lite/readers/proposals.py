@@ -8,12 +8,19 @@ from itertools import chain, groupby
 import numpy as np
 
 from rankknn_lite.readers import long, scales, vocabulary
-from rankknn_lite.readers.cells import folded
 from rankknn_lite.readers.naming import by_stem, endings, spell
 from rankknn_lite.readers.options import TURNED, Choice, Doubt, Options, listing
 from rankknn_lite.readers.orders import holds_orders, list_mark, place_of
 from rankknn_lite.readers.people import numbers_rows
-from rankknn_lite.readers.table import SAMPLE, Column, Table, never_repeat, sharing_words, word_uses
+from rankknn_lite.readers.table import (
+    SAMPLE,
+    Column,
+    Table,
+    never_repeat,
+    sharing_words,
+    using_scale,
+    word_uses,
+)
 
 Group = list[Column]
 _A_TABLE = 3  # columns that are alike; two may be so by chance
@@ -112,7 +119,7 @@ def _refuse_what_holds_no_rankings(columns: Group) -> None:
 def _groups(columns: Group, options: Options) -> list[Group]:
     """Return each set of columns that could be the answers, from the most likely."""
     if options.scale:
-        graded = [column for column in columns if column.answers & set(map(folded, options.scale))]
+        graded = using_scale(columns, options.scale)
         return [*_questions(graded), graded]
     lists = [[column] for column in columns if options.layout != "wide" and holds_orders(column)]
     texts = [c for c in columns if c.kind in ("text", "addresses") and [c] not in lists]

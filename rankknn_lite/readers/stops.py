@@ -102,8 +102,7 @@ def stop(
     problem = f"{name}: " + speech.say("\nAlso, ".join(dict.fromkeys(problems)))
     table = next(iter(tables), None)
     if table:
-        scope = f", in the first {_LARGE:,} rows" if len(table.columns[0].codes) > _LARGE else ""
-        problem += f"\n\nIts columns{scope}:\n" + "\n".join(_columns(table))
+        problem += "\n\n" + "\n".join(_columns(table))
 
     offers = []
     parts = [problem, "Run the one that says what the file means:"] if paths else [problem]
@@ -120,8 +119,13 @@ def stop(
 
 def _columns(table: Table) -> Iterator[str]:
     """List each column's number, content and heading. No cell of text is quoted."""
-    first_rows = [replace(c, cells=c.cells[c.rows], rows=slice(_LARGE)) for c in table.columns]
-    columns = [c for c in first_rows if c.names or (c.kind != "empty" and c.number > 0)]
+    columns = table.columns
+    if len(columns[0].codes) > _LARGE:
+        yield f"Its columns, in the first {_LARGE:,} rows:"
+        columns = [replace(c, cells=c.cells[c.rows], rows=slice(_LARGE)) for c in columns]
+    else:
+        yield "Its columns:"
+    columns = [c for c in columns if c.names or (c.kind != "empty" and c.number > 0)]
 
     def likeness(column: Column) -> Any:
         if len(columns) <= _LISTED_COLUMNS or column.called(vocabulary.PERSON):

@@ -164,6 +164,12 @@ def stack(columns: Sequence[Column]) -> tuple[np.ndarray, list[Any]]:
     return grid, list(known)
 
 
+def using_scale(columns: Sequence[Column], scale: Sequence[str]) -> list[Column]:
+    """Keep the columns in which a word of the scale occurs."""
+    words = set(map(folded, scale))
+    return [column for column in columns if column.answers & words]
+
+
 def word_uses(columns: Iterable[Column]) -> Counter[str]:
     """Count the columns in which each answer occurs."""
     return Counter(word for column in columns for word in column.answers)
